@@ -1,0 +1,1 @@
+"""From installed plugins and a user's settings to the components of one explainer."""

@@ -1,0 +1,49 @@
+"""The six hooks through which a plugin offers components."""
+
+from collections.abc import Iterable
+from typing import NamedTuple
+
+import pluggy
+
+KINDS = ("segmenter", "occluder", "tokeniser", "discretiser", "sampler", "surrogate")
+
+hookspec = pluggy.HookspecMarker("irframe")
+hookimpl = pluggy.HookimplMarker("irframe")
+
+
+class Offer(NamedTuple):
+    """A component that a plugin provides. `target` is "module:Class", imported only when it is used."""
+
+    name: str
+    target: str
+    summary: str = ""
+
+
+@hookspec
+def irframe_segmenters() -> Iterable[Offer] | None:
+    """Offer ways to cut an image into segments."""
+
+
+@hookspec
+def irframe_occluders() -> Iterable[Offer] | None:
+    """Offer ways to hide a segment."""
+
+
+@hookspec
+def irframe_tokenisers() -> Iterable[Offer] | None:
+    """Offer ways to cut a text into tokens."""
+
+
+@hookspec
+def irframe_discretisers() -> Iterable[Offer] | None:
+    """Offer ways to turn a table's columns into conditions."""
+
+
+@hookspec
+def irframe_samplers() -> Iterable[Offer] | None:
+    """Offer ways to draw a neighbourhood."""
+
+
+@hookspec
+def irframe_surrogates() -> Iterable[Offer] | None:
+    """Offer simple models to fit to a neighbourhood."""

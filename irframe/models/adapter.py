@@ -1,0 +1,34 @@
+"""What the rest of irframe needs to know about a model of some library."""
+
+from collections.abc import Hashable, Sequence
+from typing import Any, Literal
+
+OutputKind = Literal["probabilities", "logits", "values"]
+
+
+class Adapter:
+    """A plain function. Each library's adapter overrides what it knows more about."""
+
+    classes: Sequence[Any] | None = None
+    """The names of the output's columns."""
+    outputs: OutputKind | None = None
+    """What the output is, where the library says."""
+    columns: Sequence[Hashable] | None = None
+    """The names of the columns that a table model was fitted on."""
+    batch_size: int | None = None
+    """The most inputs worth giving the model at once."""
+
+    def __init__(self, model: Any) -> None:
+        self.model = model
+
+    @property
+    def name(self) -> str:
+        return str(getattr(self.model, "__name__", type(self.model).__name__))
+
+    def __call__(self, batch: Any) -> Any:
+        """The outputs for a batch: a frame, an array, a sparse matrix, a tensor, or a list of images or texts."""
+        return self.model(batch)
+
+    def reads(self, text: str) -> int | None:
+        """How many characters of `text` the model reads, where the library says."""
+        return None

@@ -1,0 +1,102 @@
+"""What a sampler is given, and what it gives back."""
+
+from collections.abc import Callable, Hashable
+from functools import lru_cache
+from typing import Any, TypeVar
+
+import attrs
+import numpy as np
+
+from irframe.values.arrays import Array, Bools, Floats, Ints, read_only
+from irframe.values.table import Table
+
+REPLICATES = 8
+_BITS = 24  # a float32 holds this many exactly
+
+_Result = TypeVar("_Result")
+
+
+@attrs.frozen(eq=False)
+class Locality:
+    """What a neighbourhood is drawn around: a coded row and its table, or a mask with every concept present."""
+
+    instance: Array
+    table: Table | None = None
+
+
+@attrs.frozen(eq=False)
+class Sample:
+    """One round of a neighbourhood."""
+
+    points: Array
+    """(n, d) boolean masks or coded rows."""
+    weights: Floats | None = None
+    """How much each point counts, with a mean near 1. Equal, if left out."""
+    kernel: Callable[[Bools], Floats] | None = None
+    """Further weights, from the points' (n, concepts) encoding."""
+    exact: bool = False
+    """The points are the whole neighbourhood, so the fit has no sampling noise."""
+    shared: bool = False
+    """The points do not depend on the instance, so one labelling serves every row."""
+
+
+@attrs.frozen(kw_only=True, eq=False)
+class Draws:
+    """The randomness for one round. It depends on the seed and the round, never on the instance."""
+
+    count: int
+    """How many points are wanted."""
+    seed: int = 0
+    start: int = 0
+    """How many points earlier rounds gave, the pilot apart."""
+    budget: int = 0
+    """The most points that an exact sample may have."""
+    pilot: bool = False
+    """This round is for the discretiser, and is left out of the fit."""
+    piloted: bool = False
+    """The explanation has a pilot, whose points the other rounds should not repeat."""
+    _memory: dict[Hashable, Any] = attrs.field(factory=dict, init=False, repr=False)
+
+    @property
+    def rng(self) -> np.random.Generator:
+        """A new generator for this round, in the same state each time."""
+        return np.random.default_rng([self.seed, self.pilot, self.start, 1])
+
+    def uniform(self, dimensions: int) -> Floats:
+        """(count, dimensions) numbers in [0, 1), more evenly spread than random ones.
+
+        They continue 8 independently scrambled Sobol sequences, laid out as `replicate_of` says. Keep
+        their order: the differences between the sequences give the standard errors.
+        """
+        scrambles = 1 if self.pilot else REPLICATES
+        sizes = np.bincount(replicate_of(self.count, scrambles), minlength=scrambles)
+        first = -(-self.start // scrambles)
+        sequence = _sobol(dimensions, int(first + sizes.max() - 1).bit_length())
+        rng = np.random.default_rng([self.seed, self.pilot])
+        digits = np.empty((dimensions, self.count), np.uint32)
+        for size, end in zip(sizes, np.cumsum(sizes), strict=True):
+            shift = rng.integers(2**_BITS, size=(dimensions, 1), dtype=np.uint32)
+            part = sequence[rng.permutation(dimensions), first : first + size]
+            np.bitwise_xor(part, shift, out=digits[:, end - size : end])
+        return np.multiply(digits.view(np.int32), np.float32(2.0**-_BITS), dtype=np.float32).T
+
+    def remember(self, key: Hashable, compute: Callable[[], _Result]) -> _Result:
+        """Compute something that does not depend on the instance once, for all rows of a table."""
+        if key not in self._memory:
+            self._memory[key] = compute()
+        result: _Result = self._memory[key]
+        return result
+
+
+def replicate_of(count: int, replicates: int = REPLICATES) -> Ints:
+    """Which independent replicate each point of a round belongs to: equal runs, in order."""
+    return np.arange(count) * replicates // max(count, 1)
+
+
+@lru_cache(maxsize=16)
+def _sobol(dimensions: int, log_count: int) -> Array:
+    """The (dimensions, 2 ** log_count) digits of the start of Sobol's sequence."""
+    from scipy.stats.qmc import Sobol
+
+    points = Sobol(dimensions, scramble=False, bits=_BITS).random_base2(log_count)
+    return read_only(np.ascontiguousarray((points.T * 2**_BITS).astype(np.uint32)))

@@ -1,0 +1,98 @@
+"""A table as components see it: one matrix of floats, whatever the user's own types are."""
+
+import math
+from functools import cached_property
+from typing import Literal
+
+import attrs
+import numpy as np
+
+from irframe.errors import InputError, unknown
+from irframe.values.arrays import Bools, Floats, Ints, read_only
+
+_POOL_ROWS = 16_384
+_DAY = 86_400
+
+
+@attrs.frozen
+class Column:
+    """One coded column. A missing value is NaN in every kind.
+
+    A "number" or an "integer" is itself, a "date" is seconds since 1970 on its own clock, a "duration" is
+    seconds, and a "category" is a code from 0 to `levels`, the last being a value that the data lacks.
+    Booleans and one-hot groups are categories.
+    """
+
+    name: str
+    kind: Literal["number", "integer", "date", "duration", "category"] = "number"
+    levels: int = 0
+
+    @property
+    def ordered(self) -> bool:
+        return self.kind != "category"
+
+    def round_cut(self, low: float, high: float) -> float:
+        """The roundest bound b with low <= b < high: `x <= b` then holds for `low` and not for `high`."""
+        if not math.isfinite(low):
+            low = -np.finfo(float).max.item() if math.isinf(high) else high - max(1.0, abs(high))
+        if math.isinf(high):
+            high = low + max(1.0, abs(low))
+        if self.kind in ("date", "duration") and math.ceil(low / _DAY) * _DAY < high:
+            return float(min(math.ceil((low + high) / 2 / _DAY), math.ceil(high / _DAY) - 1) * _DAY)
+        if low <= 0 < high:
+            return 0.0
+        middle = low / 2 + high / 2
+        coarsest = -math.floor(math.log10(max(abs(low), abs(high))))
+        for digits in range(coarsest, coarsest + 17):
+            half = 2 * middle if abs(middle) < 1e300 else middle
+            for bound in (round(low, digits), round(half, digits) / 2, round(middle, digits)):
+                if low <= bound < high and (self.kind != "integer" or bound.is_integer()):
+                    return bound
+        return low
+
+
+@attrs.frozen(eq=False, slots=False)
+class Table:
+    """The reference data's columns that may vary.
+
+    `units` numbers, for each column, the unit that it varies with: columns that the user grouped share one.
+    """
+
+    columns: tuple[Column, ...]
+    rows: Floats = attrs.field(converter=read_only)
+    units: Ints = attrs.Factory(lambda self: np.arange(len(self.columns)), takes_self=True)
+
+    @cached_property
+    def unit_count(self) -> int:
+        return int(self.units.max()) + 1
+
+    @cached_property
+    def ordered(self) -> Bools:
+        """Which columns have an order."""
+        return np.array([column.ordered for column in self.columns])
+
+    def position(self, name: str | int) -> int:
+        """Where the column of that name is."""
+        names = [column.name for column in self.columns]
+        if str(name) not in names:
+            raise InputError(unknown("column", name, names))
+        return names.index(str(name))
+
+    def observed(self, shares: Floats) -> Floats:
+        """Turn (n, units) numbers in [0, 1) into (n, columns) observed values, as quantiles of each unit."""
+        size = self._pool.shape[1]
+        places = (shares.T[self.units] * np.float32(size)).astype(np.intp)
+        np.clip(places, 0, size - 1, out=places)
+        places += np.arange(len(self.columns))[:, None] * size
+        return self._pool.take(places).T
+
+    @cached_property
+    def _pool(self) -> Floats:
+        """(columns, size) order statistics, with the columns of a unit sorted together."""
+        size = min(len(self.rows), _POOL_ROWS)
+        spaced = ((np.arange(size) + 0.5) * len(self.rows) / size).astype(np.intp)
+        pool = np.sort(self.rows.T, axis=1)[:, spaced]
+        for unit in np.flatnonzero(np.bincount(self.units) > 1):
+            members = self.rows.T[self.units == unit]
+            pool[self.units == unit] = members[:, np.lexsort(members[::-1])[spaced]]
+        return np.ascontiguousarray(pool)

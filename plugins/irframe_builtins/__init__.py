@@ -1,0 +1,79 @@
+"""The components that come with irframe. They arrive through an entry point, as any plugin's do."""
+
+import irframe
+
+
+def _offers(folder: str, **summaries: str) -> list[irframe.Offer]:
+    return [
+        irframe.Offer(name, f"{__name__}.{folder}.{name}:{name.capitalize()}", summary)
+        for name, summary in summaries.items()
+    ]
+
+
+@irframe.hookimpl
+def irframe_segmenters() -> list[irframe.Offer]:
+    return _offers(
+        "segmenters",
+        slic="Compact regions of similar colour, exactly as many as asked for.",
+        quickshift="Regions around the modes of colour and position, as LIME uses.",
+        grid="Equal rectangles.",
+        given="Your own labels or a semantic mask, with segments merged on request.",
+    )
+
+
+@irframe.hookimpl
+def irframe_occluders() -> list[irframe.Offer]:
+    return _offers(
+        "occluders",
+        solid="One colour for every segment.",
+        mean="Each segment's mean colour, as LIME uses. It hides little.",
+        random="A random colour for each segment, fixed for the explanation.",
+        blur="The image, blurred.",
+    )
+
+
+@irframe.hookimpl
+def irframe_tokenisers() -> list[irframe.Offer]:
+    return _offers(
+        "tokenisers",
+        words="Words and emoji in any script: each occurrence, or a bag of words.",
+        whitespace="Whatever stands between spaces.",
+        ngrams="Runs of consecutive words.",
+        stems="All words that share a stem.",
+        sentences="Whole sentences, for long documents.",
+        given="Your own groups of words, which need not be adjacent.",
+    )
+
+
+@irframe.hookimpl
+def irframe_discretisers() -> list[irframe.Offer]:
+    raw = f"{__name__}.discretisers.raw:Raw"
+    binning = _offers(
+        "discretisers",
+        interval="For each column, the range around the row that best follows the model nearby.",
+        quartile="Bins between quantiles of the data or of the neighbourhood, as LIME uses.",
+        tree="The leaves of a tree fitted to the model's outputs.",
+        given="Bins between your own edges.",
+    )
+    return [*binning, irframe.Offer("none", raw, "No concepts: a tree surrogate splits the columns themselves.")]
+
+
+@irframe.hookimpl
+def irframe_samplers() -> list[irframe.Offer]:
+    return _offers(
+        "samplers",
+        masks="Hides concepts of an image or a text; tries every mask when they fit the budget.",
+        local="Keeps some of the row's values, and redraws the rest from the data.",
+        marginal="Draws each column from its observed values, as LIME does.",
+        neighbours="Real rows within a radius of the row.",
+        slime="Rasouli & Yu's sampler: values that contribute as the row's do are set to the row's.",
+    )
+
+
+@irframe.hookimpl
+def irframe_surrogates() -> list[irframe.Offer]:
+    return _offers(
+        "surrogates",
+        ols="Weighted least squares, with forward selection of concepts.",
+        tree="A decision tree, which gives rules and counterfactuals.",
+    )
