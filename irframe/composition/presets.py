@@ -6,7 +6,7 @@ MODALITIES = ("table", "image", "text")
 
 DEFAULTS: dict[str, dict[str, Any]] = {
     "table": {"discretiser": "interval", "sampler": "local", "surrogate": "ols", "top": 10},
-    "image": {"segmenter": "slic", "occluder": "solid", "sampler": "masks", "surrogate": "ols", "top": 100},
+    "image": {"segmenter": "slic", "occluder": "contrast", "sampler": "masks", "surrogate": "ols", "top": 100},
     "text": {"tokeniser": "words", "sampler": "masks", "surrogate": "ols", "top": 100},
 }
 

@@ -3,6 +3,8 @@
 from collections.abc import Hashable, Sequence
 from typing import Any, Literal
 
+from irframe.values.images import ImageForm
+
 OutputKind = Literal["probabilities", "logits", "values"]
 
 
@@ -25,8 +27,11 @@ class Adapter:
     def name(self) -> str:
         return str(getattr(self.model, "__name__", type(self.model).__name__))
 
-    def __call__(self, batch: Any) -> Any:
-        """The outputs for a batch: a frame, an array, a sparse matrix, a tensor, or a list of images or texts."""
+    def __call__(self, batch: Any, form: ImageForm | None = None) -> Any:
+        """The outputs for a frame, an array, a sparse matrix, a tensor, or a list of PIL images or texts.
+
+        `form` describes each image of the batch, and is None for tables and text.
+        """
         return self.model(batch)
 
     def reads(self, text: str) -> int | None:

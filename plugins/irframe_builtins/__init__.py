@@ -25,6 +25,7 @@ def irframe_segmenters() -> list[irframe.Offer]:
 def irframe_occluders() -> list[irframe.Offer]:
     return _offers(
         "occluders",
+        contrast="Mid-grey, or black or white for a segment that grey would not hide.",
         solid="One colour for every segment.",
         mean="Each segment's mean colour, as LIME uses. It hides little.",
         random="A random colour for each segment, fixed for the explanation.",
