@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     from irframe.errors import IrframeError as IrframeError
     from irframe.hookspecs import Offer as Offer
     from irframe.hookspecs import hookimpl as hookimpl
+    from irframe.models.precision import bfloat16 as bfloat16
     from irframe.protocols import Discretiser as Discretiser
     from irframe.protocols import Occluder as Occluder
     from irframe.protocols import Sampler as Sampler
@@ -44,6 +45,7 @@ _HOMES = {
     "engine.verification": ["verify"],
     "errors": ["IrframeError"],
     "hookspecs": ["Offer", "hookimpl"],
+    "models.precision": ["bfloat16"],
     "protocols": ["Discretiser", "Occluder", "Sampler", "Segmenter", "Surrogate", "Tokeniser"],
     "results.explanation": ["Explanation"],
     "results.failure": ["Failure"],

@@ -1,0 +1,115 @@
+"""Running a torch module without changing it, and turning a batch into its tensors."""
+
+import threading
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from itertools import chain
+from typing import Any
+
+import numpy as np
+
+from irframe.errors import InputError
+from irframe.values.images import ImageForm
+
+# Without it, one thread could put a module back into training mode while another still runs it.
+_RUNNING = threading.RLock()
+
+
+@contextmanager
+def inferring(module: Any, *, bfloat16: bool = False) -> Iterator[None]:
+    """Hold a module in evaluation mode, without gradients, then give each part its own mode back."""
+    import torch
+
+    with _RUNNING, torch.inference_mode(), ExitStack() as stack:
+        # The flags are set directly, as some modules' own eval() rewrites their weights.
+        for part in module.modules():
+            if getattr(part, "training", False):
+                stack.callback(setattr, part, "training", True)
+                part.training = False
+        if bfloat16:
+            stack.enter_context(torch.autocast(placement(module)[0].type, torch.bfloat16))
+        yield
+
+
+def placement(module: Any) -> tuple[Any, Any]:
+    """The device and the floating-point type that a module's input should have."""
+    import torch
+
+    floats = (held for held in chain(module.parameters(), module.buffers()) if held.is_floating_point())
+    first = next(floats, torch.empty(0))
+    return first.device, first.dtype
+
+
+def to_numpy(output: Any) -> Any:
+    """A module's output as an array. What is not a tensor is left for the checks on every model's output."""
+    import torch
+
+    output = getattr(output, "logits", output)
+    if not isinstance(output, torch.Tensor):
+        return output
+    return (output.float() if output.dtype == torch.bfloat16 else output).numpy(force=True)
+
+
+def to_tensor(batch: Any) -> Any:
+    """A tensor of the batch's own type and layout."""
+    import torch
+
+    if isinstance(batch, torch.Tensor):
+        return batch
+    if hasattr(batch, "toarray"):
+        batch = batch.toarray()
+    array = np.asarray(batch)
+    if array.dtype.kind not in "biuf":
+        try:
+            array = array.astype(float)
+        except (TypeError, ValueError) as error:
+            raise InputError(
+                f"A torch module takes only numbers ({error}). "
+                "Pass a function that encodes the batch and then calls the module."
+            ) from error
+    return torch.from_numpy(np.require(array, array.dtype.newbyteorder("="), ["C", "W"]))
+
+
+def pixels(batch: Any, form: ImageForm, device: Any) -> Any:
+    """Images as an (N, C, H, W) tensor of their own type."""
+    if form.container == "pil":
+        batch = np.stack([image.convert("RGB") if image.mode == "P" else image for image in batch])
+    images = to_tensor(batch).to(device)
+    if images.ndim == 3:
+        return images[:, None]
+    return images if form.channels_first else images.permute(0, 3, 1, 2)
+
+
+def to_unit(images: Any, form: ImageForm) -> Any:
+    """(N, C, H, W) images as floats, with black at 0 and white at 1."""
+    import torch
+
+    low, high = torch.tensor([form.low, form.high], device=images.device)[..., None, None]
+    return (images.float() - low).div_(high - low)
+
+
+def photos(batch: Any, form: ImageForm, device: Any, channels: int) -> Any:
+    """(N, `channels`, H, W) images: bytes if they came as such, and otherwise floats in 0..1."""
+    import torch
+
+    if form.container == "pil" and form.detail in ("CMYK", "YCbCr", "HSV", "LAB") and channels <= 3:
+        images = pixels([image.convert("RGB") for image in batch], form, device)
+    else:
+        images = pixels(batch, form, device)
+        if images.dtype != torch.uint8 or (set(form.low), set(form.high)) != ({0}, {255}):
+            images = to_unit(images, form)
+    given = images.shape[1]
+    if given == channels:
+        return images
+    if given > 4 or channels not in (1, 3):
+        raise InputError(
+            f"The image has {given} channel(s) and the model takes {channels}. "
+            "Convert the image, or pass a function that does so and then calls the model."
+        )
+    if given <= 2:  # alpha is dropped, as PIL's own conversion does
+        return images[:, :1].expand(-1, channels, -1, -1)
+    if channels == 3:
+        return images[:, :3]
+    from torchvision.transforms.functional import rgb_to_grayscale
+
+    return rgb_to_grayscale(images[:, :3])
