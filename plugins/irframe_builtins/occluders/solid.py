@@ -10,6 +10,7 @@ from PIL import ImageColor
 from irframe import Floats, Ints, IrframeError
 
 _LUMA = (0.299, 0.587, 0.114)
+_PAPER = {"green": "lime"}  # Sokol & Flach's green is twice as bright as CSS's
 
 
 def _colour(value: Any) -> str | tuple[float, ...]:
@@ -37,6 +38,7 @@ class Solid:
     colour: A CSS name (black, white, red, green, blue, pink, grey, ...), "#rrggbb", one number, or one for
         each channel. Numbers run from 0 to 1, unless any is over 1: then all run from 0 to 255. A grey
         image gets the colour's brightness, and so do channels past the third when the colour is named.
+        Green is (0, 255, 0), as in Sokol & Flach's paper.
     """
 
     colour: str | float | tuple[float, ...] = attrs.field(default="grey", converter=_colour)
@@ -44,7 +46,7 @@ class Solid:
     def fill(self, image: Floats, segments: Ints, rng: np.random.Generator) -> Floats:
         channels = image.shape[2]
         if isinstance(self.colour, str):
-            rgb = np.array(ImageColor.getrgb(self.colour)[:3]) / 255
+            rgb = np.array(ImageColor.getrgb(_PAPER.get(self.colour.lower(), self.colour))[:3]) / 255
             values = np.full(channels, rgb @ _LUMA)
             if channels >= 3:
                 values[:3] = rgb

@@ -20,6 +20,7 @@ _WORD = "|".join(
         r"(?=[^\x00-\x7f])(?:"
         r"\p{Katakana}[\p{Katakana}\p{M}\u30fc\uff70\uff9e\uff9f]*+"
         rf"|\p{{Logical_Order_Exception}}?(?={_UNSPACED})\X"  # a Thai vowel may stand before its consonant
+        r"|\p{Regional_Indicator}{1,2}"  # \X would count back to the start of a row of flags each time
         r"|(?=[\p{Extended_Pictographic}\p{So}\p{Emoji_Modifier}])\X)",
         r"[#*]\ufe0f?\u20e3",
     ]
