@@ -22,7 +22,7 @@ def fill(occluder, image, segments=QUADRANTS, seed=0):
 def test_contrast_changes_a_flat_segment_of_any_brightness(level, noise, channels):
     image = np.random.default_rng(0).normal(level, noise, (32, 32, channels)).clip(0, 1).astype(np.float32)
     change = np.sqrt(((fill("contrast", image) - image) ** 2).mean(axis=2))
-    assert min(ndimage.median(change, QUADRANTS, range(4))) >= 0.099
+    assert min(ndimage.median(change, QUADRANTS, range(4))) >= 0.09
 
 
 def test_contrast_departs_from_grey_only_where_grey_would_not_hide():

@@ -17,7 +17,8 @@ def averages(image: Floats, segments: Ints, measure: Callable[[Floats], Iterable
         labels = segments[rows].ravel().astype(np.intp, copy=False)
         measures = [None, *measure(image[rows].reshape(labels.size, -1))]
         totals = totals + np.array([np.bincount(labels, values, count) for values in measures])
-    return totals[1:] / np.maximum(totals[0], 1)
+    means: Floats = totals[1:] / np.maximum(totals[0], 1)
+    return means
 
 
 def paint(colours: Floats, segments: Ints) -> Floats:

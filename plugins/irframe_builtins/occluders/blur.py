@@ -2,7 +2,7 @@
 
 import attrs
 import numpy as np
-from attrs.validators import gt, le, optional
+from attrs.validators import and_, gt, le, optional
 from scipy.ndimage import gaussian_filter
 
 from irframe import Floats, Ints
@@ -18,7 +18,7 @@ class Blur:
     sigma: The blur's standard deviation in pixels. Unset, it is a twentieth of the longer side, at least 1.
     """
 
-    sigma: float | None = attrs.field(default=None, validator=optional([gt(0), le(1e6)]))
+    sigma: float | None = attrs.field(default=None, validator=optional(and_(gt(0.0), le(1e6))))
 
     def fill(self, image: Floats, segments: Ints, rng: np.random.Generator) -> Floats:
         height, width = image.shape[:2]

@@ -16,19 +16,22 @@ class Contrast:
 
     It gets whichever of the two is further from its own brightness, so every segment is really hidden.
 
-    tolerance: How near to mid-grey a pixel must be to count as grey, on a scale of 0 to 1.
+    tolerance: A segment is mid-grey if three quarters of its pixels are within this of 0.5, or half of
+        them within a third of it.
     """
 
     tolerance: float = attrs.field(default=0.1, validator=[ge(0), le(0.5)])
 
     def fill(self, image: Floats, segments: Ints, rng: np.random.Generator) -> Floats:
-        greyness, lean = averages(image, segments, self._measure)
-        unhidden = greyness >= 0.5
+        near, very_near, lean = averages(image, segments, self._measure)
+        # Grey does hide a texture such as fur, although many of its pixels are near grey.
+        unhidden = (near >= 0.75) | (very_near >= 0.5)
         if not unhidden.any():
             return np.full((1, 1, 1), _GREY, np.float32)
         return paint(np.where(unhidden, lean < 0, _GREY)[:, None], segments)
 
-    def _measure(self, pixels: Floats) -> tuple[Bools, Floats]:
+    def _measure(self, pixels: Floats) -> tuple[Bools, Bools, Floats]:
         offsets = pixels - np.float32(_GREY)
         mean = np.full(pixels.shape[1], 1 / pixels.shape[1], np.float32)
-        return np.square(offsets) @ mean <= self.tolerance**2, offsets @ mean
+        distance = np.sqrt(np.square(offsets) @ mean)
+        return distance <= self.tolerance, distance <= self.tolerance / 3, offsets @ mean
