@@ -1,0 +1,15 @@
+"""What this plugin offers. The classes are named as strings, and imported only when they are used."""
+
+import irframe
+
+
+@irframe.hookimpl
+def irframe_segmenters() -> list[irframe.Offer]:
+    target = "irframe_extras.felzenszwalb:Felzenszwalb"
+    return [irframe.Offer("felzenszwalb", target, summary="Regions that follow edges, of any shape.")]
+
+
+@irframe.hookimpl
+def irframe_occluders() -> list[irframe.Offer]:
+    target = "irframe_extras.inpaint:Inpaint"
+    return [irframe.Offer("inpaint", target, summary="Each segment, filled in from the pixels around it.")]
