@@ -6,13 +6,24 @@ MODALITIES = ("table", "image", "text")
 
 DEFAULTS: dict[str, dict[str, Any]] = {
     "table": {"discretiser": "interval", "sampler": "local", "surrogate": "ols", "top": 10},
-    "image": {"segmenter": "slic", "occluder": "contrast", "sampler": "masks", "surrogate": "ols", "top": 100},
+    "image": {
+        "segmenter": "slic",
+        "occluder": "contrast",
+        "sampler": "masks",
+        "surrogate": "ols",
+        "top": 100,
+    },
     "text": {"tokeniser": "words", "sampler": "masks", "surrogate": "ols", "top": 100},
 }
 
 PRESETS: dict[str, dict[str, dict[str, Any]]] = {
     "lime": {
-        "table": {"discretiser": "quartile", "sampler": "marginal", "surrogate": "ols:pairs=0", "samples": 5000},
+        "table": {
+            "discretiser": "quartile",
+            "sampler": "marginal",
+            "surrogate": "ols:pairs=0",
+            "samples": 5000,
+        },
         "image": {
             "segmenter": "quickshift",
             "occluder": "mean",

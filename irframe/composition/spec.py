@@ -153,7 +153,12 @@ class Spec:
             raise SpecError(f"A spec is a Spec, a TOML file or a preset's name, not {brief(source)}.")
         if source in PRESETS:
             return cls(preset=source)
-        if isinstance(source, str) and source.isidentifier() and len(source) < 99 and not Path(source).exists():
+        if (
+            isinstance(source, str)
+            and source.isidentifier()
+            and len(source) < 99
+            and not Path(source).exists()
+        ):
             raise SpecError(f"{unknown('preset', source, PRESETS)} No file has that name either.")
         text = files.read_text(source, limits.SPEC_BYTES)
         try:

@@ -34,6 +34,14 @@ class Condition:
     def __invert__(self) -> "Condition":
         return attrs.evolve(self, negated=not self.negated)
 
+    def accepts(self, value: float) -> bool:
+        """Whether one value passes."""
+        if math.isnan(value):
+            return self.missing != self.negated
+        if self.levels is not None:
+            return (value in self.levels) != self.negated
+        return ((self.low < value or self.low == -math.inf) and value <= self.high) != self.negated
+
     def holds(self, values: Floats) -> Bools:
         """Which of a column's values pass."""
         if self.levels is not None:
@@ -66,6 +74,9 @@ class Cell:
         if len(self.conditions) == 1 and not self.negated:
             return Cell.of(~self.conditions[0])
         return Cell(self.conditions, not self.negated)
+
+    def contains(self, row: Sequence[float]) -> bool:
+        return all(test.accepts(row[test.column]) for test in self.conditions) != self.negated
 
     def holds(self, rows: Floats) -> Bools:
         """Which of the (n, columns) rows are in the cell."""

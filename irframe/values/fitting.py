@@ -82,6 +82,8 @@ class Fit:
     """(replicates, d) weights, each time fitted without one replicate."""
     held_out: Floats
     """(n,) predictions by a fit that did not see the point, or NaN. For an exact sample, by the fit itself."""
+    followed: Floats | None = None
+    """(n,) values that the surrogate follows in place of the target, such as crisp classes."""
     pairs: tuple[Pair, ...] = ()
     tree: tuple[Node, ...] = ()
     """The nodes of a tree, the root first and each parent before its children."""

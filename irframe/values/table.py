@@ -72,11 +72,12 @@ class Table:
         return np.array([column.ordered for column in self.columns])
 
     def position(self, name: str | int) -> int:
-        """Where the column of that name is."""
+        """Where the column of that name, or of that position in an array, is."""
         names = [column.name for column in self.columns]
-        if str(name) not in names:
-            raise InputError(unknown("column", name, names))
-        return names.index(str(name))
+        for spelling in (str(name), f"x{name}"):
+            if spelling in names:
+                return names.index(spelling)
+        raise InputError(unknown("column", name, names))
 
     def observed(self, shares: Floats) -> Floats:
         """Turn (n, units) numbers in [0, 1) into (n, columns) observed values, as quantiles of each unit."""

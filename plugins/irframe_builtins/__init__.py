@@ -56,7 +56,10 @@ def irframe_discretisers() -> list[irframe.Offer]:
         tree="The leaves of a tree fitted to the model's outputs.",
         given="Bins between your own edges.",
     )
-    return [*binning, irframe.Offer("none", raw, "No concepts: a tree surrogate splits the columns themselves.")]
+    return [
+        *binning,
+        irframe.Offer("none", raw, "No concepts: a tree surrogate splits the columns themselves."),
+    ]
 
 
 @irframe.hookimpl

@@ -1,0 +1,1 @@
+"""The one loop that explains every modality: draw, ask, encode, fit, and stop when settled."""

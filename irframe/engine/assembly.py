@@ -1,0 +1,113 @@
+"""Putting a finished fit into an `Explanation`."""
+
+import numpy as np
+
+from irframe.composition.discovery import BUILT_IN, registry
+from irframe.engine.diagnosis import diagnose, tie_warnings
+from irframe.engine.fitting import Fitted
+from irframe.engine.inference import stderr
+from irframe.engine.neighbourhood import Neighbourhood
+from irframe.engine.rules import read_tree
+from irframe.hookspecs import KINDS
+from irframe.modalities.records import plain
+from irframe.results.explanation import Explanation, Stop
+from irframe.results.parts import Counterfactual, Effect, Interaction, Provenance, Tie
+
+_RIVALS = 5
+
+
+def assemble(
+    around: Neighbourhood,
+    fitted: Fitted,
+    stopped: Stop,
+    counterfactuals: list[Counterfactual],
+    together: list[int] | None,
+    notes: list[str],
+) -> Explanation:
+    """`together` lists the outputs that were asked for at once, and `notes` are further warnings."""
+    model, concepts, ranking, column = around.run.model, fitted.concepts, fitted.ranking, fitted.design.column
+    order = ranking.order
+    effects = [
+        Effect(label=concepts.label(index), weight=weight, stderr=error, concept=concepts.record(index))
+        for index, weight, error in zip(
+            order.tolist(), ranking.weights[order].tolist(), ranking.stderrs[order].tolist(), strict=True
+        )
+    ]
+    prediction, intercept = float(around.own[column]), float(fitted.fit.intercept)
+    surrogate = intercept + sum(effect.weight for effect in effects)
+    fidelity, warnings = diagnose(around, fitted, surrogate)
+    ties = _ties(fitted)
+    if stopped == "budget":
+        warnings.append(
+            f"The leading concepts had not settled after {len(around.ledger):,} queries. Raise max_queries= to narrow the intervals."
+        )
+    tree, rules = read_tree(fitted, model) if fitted.fit.tree else ([], [])
+    if tree and model.probabilities and not counterfactuals:
+        warnings.append("No change was found that flips the model's decision.")
+    return Explanation(
+        target=plain(model.label(column)),
+        prediction=prediction,
+        decision=plain(model.label(int(around.own.argmax()))) if model.probabilities else None,
+        intercept=intercept,
+        effects=effects,
+        remainder=prediction - surrogate,
+        interactions=_interactions(fitted),
+        fidelity=fidelity,
+        queries=len(around.ledger),
+        stopped=stopped,
+        ties=ties,
+        warnings=[*around.space.warnings, *notes, *warnings, *tie_warnings(ties, effects)],
+        tree=tree,
+        rules=rules,
+        counterfactuals=counterfactuals,
+        subject=around.space.subject(),
+        spec=around.spec,
+        provenance=_provenance(around, together),
+    )
+
+
+def _interactions(fitted: Fitted) -> list[Interaction]:
+    concepts = fitted.concepts
+    pairs = []
+    for pair in sorted(fitted.fit.pairs, key=lambda pair: -abs(pair.weight)):
+        first, second = sorted(map(int, pair.concepts))
+        labels = concepts.label(first), concepts.label(second)
+        pairs.append(
+            Interaction(
+                label=" & ".join(labels),
+                labels=labels,
+                concepts=(concepts.record(first), concepts.record(second)),
+                weight=float(pair.weight),
+                stderr=float(stderr(pair.refits)),
+            )
+        )
+    return pairs
+
+
+def _ties(fitted: Fitted) -> list[Tie]:
+    ranking = fitted.ranking
+    ties = [Tie(ranks=tuple(place + 1 for place in run)) for run in ranking.ties]
+    winners, rivals = ranking.contested
+    if winners.size and rivals.size:
+        ranks = np.flatnonzero((ranking.order[:, None] == winners).any(axis=1)) + 1
+        ties.append(
+            Tie(
+                ranks=tuple(ranks.tolist()),
+                rivals=tuple(map(fitted.concepts.label, rivals[:_RIVALS].tolist())),
+            )
+        )
+    return ties
+
+
+def _provenance(around: Neighbourhood, together: list[int] | None) -> Provenance:
+    model, versions = around.run.model, registry().versions
+    providers = [BUILT_IN, *(choice.provider for kind in KINDS if (choice := getattr(around.spec, kind)))]
+    return Provenance(
+        versions={name: versions[name] for name in providers if name in versions},
+        model=model.adapter.name,
+        instance=around.space.fingerprint(),
+        data=around.space.data_fingerprint,
+        classes=None if model.given_classes is None else tuple(map(plain, model.given_classes)),
+        outputs=model.given_outputs,
+        targets=None if together is None else tuple(plain(model.label(column)) for column in together),
+    )

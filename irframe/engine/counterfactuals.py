@@ -1,0 +1,200 @@
+"""The smallest changes that flip the model's decision. Each is a point that the model was asked about.
+
+The search starts from the tree's other leaves and from single changes. If none of those flips the decision,
+it breeds the points that came nearest. It then undoes every change that is not needed, and moves each
+number back towards the instance's own.
+"""
+
+import numpy as np
+
+from irframe.engine.fitting import Fitted
+from irframe.engine.ledger import Asking
+from irframe.engine.neighbourhood import Neighbourhood
+from irframe.engine.rules import places
+from irframe.modalities.records import plain
+from irframe.results.parts import Counterfactual
+from irframe.values.arrays import Array, Bools, Floats
+
+_MOST = 3
+_VALUES = 12  # tried for each column
+_GENERATIONS = 10
+_BROOD = 96
+
+
+def find_counterfactuals(around: Neighbourhood, fitted: Fitted, budget: int) -> Asking[list[Counterfactual]]:
+    """`budget` is the most queries for the whole explanation."""
+    search = _Search(around, budget)
+    yield from search.ask(_towards_leaves(search, fitted))
+    yield from search.ask(
+        search.single_changes(np.argsort(-search.influence(), kind="stable")[: search.room // 3])
+    )
+    for _ in range(_GENERATIONS):
+        if (search.margins < 0).any():
+            break
+        yield from search.ask(search.offspring())
+    found: list[int] = []
+    tried: list[int] = []
+    while (
+        len(found) < _MOST
+        and len(tried) < 2 * _MOST
+        and (start := search.smallest(unlike=found + tried)) is not None
+    ):
+        pruned = yield from search.prune(start)
+        tried.append(start)
+        if not any(search.covers(pruned, other) for other in found):
+            nearer = yield from search.shrink(pruned)
+            found = [other for other in found if not search.covers(other, nearer)] + [nearer]
+    space, model = around.space, around.run.model
+    return [
+        Counterfactual(
+            label=space.supposing(changes := space.changes(search.points[index])),
+            changes=tuple(changes),
+            decision=plain(model.label(int(search.outputs[index].argmax()))),
+            prediction=float(search.outputs[index, fitted.design.column]),
+            subject=space.subject(search.points[index]),
+        )
+        for index in sorted(found, key=lambda index: int(search.changed[index].sum()))
+    ]
+
+
+class _Search:
+    """Every labelled point so far, with the units in which it differs and its margin for the old decision."""
+
+    def __init__(self, around: Neighbourhood, budget: int) -> None:
+        self.around, self.budget, self.rng = around, budget, around.rng
+        self.instance, self.units = around.space.locality.instance, around.space.units
+        self.drawn = self.points = around.points
+        self.outputs, self.changed, self.margins = (
+            around.outputs,
+            self._changed(around.points),
+            self._margins(around.outputs),
+        )
+
+    @property
+    def room(self) -> int:
+        return max(0, self.budget - len(self.around.ledger))
+
+    def ask(self, points: Array) -> Asking[list[int]]:
+        """Label as many points as the budget allows, and say where those that flip the decision now are."""
+        points = points if self.around.exact else points[: self.room]
+        if not len(points):
+            return []
+        (outputs,) = yield from self.around.ledger.ask(self.around.space, [points])
+        start, margins = len(self.points), self._margins(outputs)
+        self.points, self.outputs = (
+            np.concatenate([self.points, points]),
+            np.concatenate([self.outputs, outputs]),
+        )
+        self.changed, self.margins = (
+            np.concatenate([self.changed, self._changed(points)]),
+            np.append(self.margins, margins),
+        )
+        return [start + index for index in np.flatnonzero(margins < 0).tolist()]
+
+    def keeping(self, point: Array, units: Bools) -> Array:
+        """Copies of a point that keep its changes only in the (n, units) given."""
+        return np.where(units[..., self.units], point, self.instance)
+
+    def covers(self, index: int, other: int) -> bool:
+        """Whether one point changes all that another does."""
+        return bool((self.changed[index] >= self.changed[other]).all())
+
+    def influence(self) -> Floats:
+        """How much a change of each unit goes with a change of the margin."""
+        return np.abs((self.margins - self.margins.mean()) @ self.changed)
+
+    def smallest(self, unlike: list[int]) -> int | None:
+        """The flipping point with the fewest changes, among those that do not hold all the changes of `unlike`."""
+        eligible = self.margins < 0
+        for other in unlike:
+            eligible &= ~self.changed[:, self.changed[other]].all(axis=1)
+        (candidates,) = np.nonzero(eligible)
+        order = np.lexsort((self.margins[candidates], self.changed[candidates].sum(axis=1)))
+        return int(candidates[order[0]]) if candidates.size else None
+
+    def single_changes(self, units: Array) -> Array:
+        """The instance with one unit changed, to values across the range that was drawn."""
+        batches = [self.drawn[:0]]
+        for unit in units.tolist():
+            donors = self.drawn[self.changed[: len(self.drawn), unit]]
+            _, first = np.unique(donors[:, np.argmax(self.units == unit)], return_index=True)
+            batches.append(self.keeping(donors[_spaced(first)], np.arange(self.changed.shape[1]) == unit))
+        return np.concatenate(batches)[: self.room // 3]
+
+    def offspring(self) -> Array:
+        """Mixes of the points that came nearest to flipping, with some values from anywhere in the sample."""
+        _, first = np.unique(self.margins, return_index=True)
+        count, width = min(_BROOD, self.room // 4), self.changed.shape[1]
+        mothers, fathers = self.points[self.rng.choice(first[:8], (2, count))]
+        strangers = self.drawn[self.rng.integers(len(self.drawn), size=count)]
+        dice = self.rng.random((count, width))[:, self.units]
+        return np.where(
+            dice < min(0.5, max(0.15, 2 / width)), strangers, np.where(dice < 0.6, mothers, fathers)
+        )
+
+    def prune(self, index: int) -> Asking[int]:
+        """Undo changes until undoing any one more would bring the old decision back."""
+        while (count := int(self.changed[index].sum())) > 1:
+            point, changed = self.points[index], self.changed[index]
+            undone = np.flatnonzero(changed)[:, None] == np.arange(len(changed))
+            start = len(self.points)
+            flips = yield from self.ask(self.keeping(point, changed & ~undone))
+            if not flips:
+                break
+            spare = sorted(flips, key=lambda flip: self.margins[flip])
+            together = np.logical_or.accumulate(undone[np.array(spare) - start])[1 : count - 1]
+            index = [spare[0], *(yield from self.ask(self.keeping(point, changed & ~together)))][-1]
+        return index
+
+    def shrink(self, index: int) -> Asking[int]:
+        """Move each changed number to the drawn value nearest the instance's that still flips the decision."""
+        table = self.around.space.locality.table
+        if table is None:
+            return index
+        alone = np.bincount(self.units)[self.units] == 1
+        for column in np.flatnonzero(table.ordered & alone & self.changed[index][self.units]).tolist() * 2:
+            own, now = self.instance[column], self.points[index, column]
+            values = np.unique(self.drawn[:, column])
+            between = values[(values > min(own, now)) & (values < max(own, now))]
+            nearer = _spaced(between if now > own else between[::-1])
+            candidates = np.repeat(self.points[[index]], len(nearer), axis=0)
+            candidates[:, column] = nearer
+            index = [*(yield from self.ask(candidates)), index][0]
+        return (yield from self.prune(index))
+
+    def _changed(self, points: Array) -> Bools:
+        differs = (points != self.instance) & ((points == points) | (self.instance == self.instance))
+        by_unit = np.argsort(self.units, kind="stable")
+        starts = np.flatnonzero(np.diff(self.units[by_unit], prepend=-1))
+        return np.logical_or.reduceat(differs[:, by_unit], starts, axis=1)
+
+    def _margins(self, outputs: Floats) -> Floats:
+        decision = int(self.around.own.argmax())
+        margins: Floats = outputs[:, decision] - np.delete(outputs, decision, axis=1).max(axis=1)
+        return margins + 1e-7  # a dead heat is no flip
+
+
+def _towards_leaves(search: _Search, fitted: Fitted) -> Array:
+    """For each leaf of another class, the instance with just the changes that its path calls for."""
+    batches = [search.drawn[:0]]
+    for index, (path, reached) in places(fitted).items():
+        node = fitted.fit.tree[index]
+        if node.concept is None and node.values.argmax() != search.around.own.argmax():
+            needed = [
+                coordinate
+                for concept, present in path
+                if not present
+                for coordinate in fitted.concepts.coordinates(concept)
+            ]
+            members = np.flatnonzero(reached)
+            best = members[np.argsort(search.margins[members], kind="stable")[:3]]
+            batches.append(
+                search.keeping(
+                    search.drawn[best], np.isin(np.arange(search.changed.shape[1]), search.units[needed])
+                )
+            )
+    return np.concatenate(batches)
+
+
+def _spaced(values: Array) -> Array:
+    return values[np.unique(np.linspace(0, len(values) - 1, min(len(values), _VALUES)).round().astype(int))]

@@ -1,0 +1,88 @@
+"""`Explainer` and `explain`: the way in from Python."""
+
+import os
+from collections.abc import Iterable, Iterator
+from typing import Any, overload
+
+from irframe.composition.spec import Spec
+from irframe.engine.loop import investigate
+from irframe.engine.many import explain_in_groups
+from irframe.engine.run import Run
+from irframe.modalities.dispatch import Spaces
+from irframe.models.model import Model
+from irframe.report.progress import progress_bar
+from irframe.results.explanation import Explanation
+from irframe.results.failure import Failure
+
+
+class Explainer:
+    """Explains the predictions of one model, which must not change while the explainer is in use.
+
+    `data` holds the reference rows of a table. `spec` is a `Spec`, a TOML file or a preset's name, and
+    `settings` are keywords of `Spec` that override it. `classes` names the model's outputs, and `outputs`
+    says that they are "logits" or "values" if they are not probabilities.
+    """
+
+    def __init__(
+        self,
+        model: Any,
+        data: Any = None,
+        *,
+        spec: Spec | str | os.PathLike[str] | None = None,
+        classes: Iterable[Any] | None = None,
+        outputs: str | None = None,
+        **settings: Any,
+    ) -> None:
+        given = {name: value for name, value in settings.items() if value is not None}
+        self.spec = Spec(**given) if spec is None else Spec.load(spec).replace(**given)
+        self.model = Model(model, classes, outputs)
+        # The batch size cannot change a result, so it is no part of what an explanation records.
+        self.spaces = Spaces(
+            self.spec.replace(batch_size=None), data, self.model.adapter.columns, self.model.adapter.reads
+        )
+
+    def __repr__(self) -> str:
+        return f"Explainer({self.model.adapter.name}, spec={self.spec!r})"
+
+    @overload
+    def explain(self, instance: Any, target: list[Any], *, progress: bool = False) -> list[Explanation]: ...
+    @overload
+    def explain(
+        self, instance: Any, target: str | float | None = None, *, progress: bool = False
+    ) -> Explanation: ...
+    def explain(self, instance: Any, target: Any = None, *, progress: bool = False) -> Any:
+        """Explain the predicted class, or `target`. A list of targets gives a list, from the same queries."""
+        with progress_bar("queries", None, progress) as advance:
+            run = Run(self.model, self.spec.batch_size, advance)
+            explanations = run.finish(investigate(instance, target, self.spaces, run))
+        return explanations if isinstance(target, list | tuple) else explanations[0]
+
+    def explain_many(
+        self,
+        instances: Any,
+        target: Any = None,
+        *,
+        n_jobs: int | None = None,
+        scheduler: Any = None,
+        progress: bool | None = None,
+    ) -> list[Explanation]:
+        """Explain each row of a table, or each item of any iterable, in order. The first failure raises."""
+        outcomes = explain_in_groups(self, instances, target, n_jobs, scheduler, progress, keep_going=False)
+        return [outcome for outcome in outcomes if isinstance(outcome, Explanation)]
+
+    def stream(
+        self,
+        instances: Any,
+        target: Any = None,
+        *,
+        n_jobs: int | None = None,
+        scheduler: Any = None,
+        progress: bool | None = None,
+    ) -> Iterator[Explanation | Failure]:
+        """As `explain_many`, but yield each result as it is ready, and a `Failure` for a bad instance."""
+        return explain_in_groups(self, instances, target, n_jobs, scheduler, progress, keep_going=True)
+
+
+def explain(model: Any, instance: Any, data: Any = None, *, target: Any = None, **settings: Any) -> Any:
+    """Explain one prediction: `Explainer(model, data, **settings).explain(instance, target)`."""
+    return Explainer(model, data, **settings).explain(instance, target)

@@ -1,0 +1,107 @@
+"""The noise in a fit: standard errors, tied ranks, and whether the leading concepts have settled."""
+
+from functools import cached_property, lru_cache
+
+import numpy as np
+from scipy.special import stdtrit
+
+from irframe.results.parts import Z95
+from irframe.values.arrays import Bools, Floats, Ints
+from irframe.values.fitting import Design, Fit
+
+LEADING = 5
+_TOLERANCE = 0.15  # of the largest weight: how wide an interval may be and count as settled
+_ROUNDING = 1e-10  # of the outputs' size: weights below it are floating-point error
+
+
+def jackknife(refits: Floats) -> Floats:
+    """Standard errors from the estimates that each leave one replicate out."""
+    count = len(refits)
+    if not count:
+        return np.zeros(refits.shape[1:])
+    deviations = refits - refits.sum(axis=0) / count
+    errors: Floats = np.sqrt((deviations * deviations).sum(axis=0) * ((count - 1) / count))
+    return errors
+
+
+@lru_cache(maxsize=1024)
+def quantile(replicates: int, level: float = 0.05) -> float:
+    """How many standard errors make half an interval. A few replicates call for Student's t."""
+    return float(stdtrit(replicates - 1, 1 - level / 2)) if replicates else 0.0
+
+
+def stderr(refits: Floats) -> Floats:
+    """Standard errors, widened so that 1.96 of them make half a 95% interval."""
+    return jackknife(refits) * (quantile(len(refits)) / Z95)
+
+
+class Ranking:
+    """A fit's concepts by the size of their weights."""
+
+    def __init__(self, fit: Fit, design: Design, encoded: Bools) -> None:
+        self.encoded = encoded
+        target = design.target if fit.followed is None else fit.followed
+        self.floor = _ROUNDING * float(np.ptp(target)) + 1e-14 * float(abs(target[0]))
+        self.weights = np.where(np.abs(fit.weights) > self.floor, fit.weights, 0.0)
+        self.refits = fit.refits
+        self.t = quantile(len(self.refits))
+        self.errors = jackknife(self.refits)
+        used = np.sort(np.asarray(fit.used, np.intp))
+        # Weights that are equal but for floating-point error keep the concepts' own order.
+        self.order: Ints = used[np.argsort(-np.abs(self.weights[used]).astype(np.float32), kind="stable")]
+
+    @cached_property
+    def _gaps(self) -> tuple[Floats, Floats]:
+        """The difference between the sizes of each two neighbouring ranks, and half its 95% interval."""
+        weights = self.weights[self.order]
+        sizes, refits = np.abs(weights), self.refits[:, self.order] * np.sign(weights)
+        return sizes[:-1] - sizes[1:], self.t * jackknife(refits[:, :-1] - refits[:, 1:])
+
+    @property
+    def settled(self) -> bool:
+        """Whether the leading weights are precise, and each is apart from the next or too near it to matter."""
+        if not self.order.size:
+            return True
+        tolerance = _TOLERANCE * abs(self.weights[self.order[0]]) + self.floor
+        gaps, margins = (values[:LEADING] for values in self._gaps)
+        precise = self.t * self.errors[self.order[:LEADING]] <= tolerance
+        return bool(precise.all() and (margins <= np.maximum(gaps, tolerance)).all())
+
+    @cached_property
+    def contested(self) -> tuple[Ints, Ints]:
+        """The used concepts that noise could have left out, and the unused ones that it could have let in."""
+        unused = (self.errors > self.floor) & (self.weights != 0)
+        unused[self.order] = False
+        if not unused.any() or not self.order.size:
+            return self.order[:0], self.order[:0]
+        share = np.add.reduce(self.encoded.view(np.uint8), axis=0, dtype=np.int32) / len(self.encoded)
+        spread = np.sqrt(share * (1 - share))
+        scores = np.abs(self.weights) * spread  # what selection goes by
+        cut = (scores[self.order].min() + scores[unused].max()) / 2
+        near = np.abs(scores - cut) <= self.t * self.errors * spread
+        rivals = np.flatnonzero(near & unused)
+        return self.order[near[self.order]], rivals[np.argsort(-scores[rivals], kind="stable")]
+
+    @property
+    def stderrs(self) -> Floats:
+        """For each concept. Those picked from among rivals owe part of their size to luck, so their intervals
+        are widened to keep the false coverage rate at 5% (Benjamini & Yekutieli, 2005)."""
+        errors = np.where(self.errors > self.floor, stderr(self.refits), self.floor * bool(self.t))
+        winners, rivals = self.contested
+        if winners.size and rivals.size:
+            errors[winners] *= (
+                quantile(len(self.refits), 0.05 * len(winners) / (len(winners) + len(rivals))) / self.t
+            )
+        return errors
+
+    @property
+    def ties(self) -> list[list[int]]:
+        """Runs of places in `order` that noise could rearrange."""
+        gaps, margins = self._gaps
+        tied = (gaps <= margins + self.floor) & (self.weights[self.order[:-1]] != 0)
+        runs: list[list[int]] = []
+        for place in np.flatnonzero(tied).tolist():
+            if not runs or runs[-1][-1] != place:
+                runs.append([place])
+            runs[-1].append(place + 1)
+        return runs

@@ -1,0 +1,77 @@
+"""Remembering the model's answers, so that no input is asked about twice."""
+
+from collections.abc import Generator, Sequence
+from functools import lru_cache
+from typing import NamedTuple, TypeAlias, TypeVar
+
+import numpy as np
+
+from irframe.modalities.space import Space
+from irframe.values.arrays import Array, Floats, read_only
+
+Question: TypeAlias = tuple[Space, Array]
+_Result = TypeVar("_Result")
+Asking: TypeAlias = Generator[Question, Floats, _Result]
+"""A computation that pauses whenever it needs the model, so that several can share batches."""
+
+
+class Page(NamedTuple):
+    """The answers to one question, by the sorted keys of its points."""
+
+    keys: Array
+    answers: Floats
+
+
+class Ledger:
+    def __init__(self) -> None:
+        self.pages: list[Page] = []
+
+    def __len__(self) -> int:
+        return sum(len(page.keys) for page in self.pages)
+
+    def ask(self, space: Space, parts: Sequence[Array]) -> Asking[list[Floats]]:
+        """The outputs for each array of points, asking only about those that are new."""
+        points = parts[0] if len(parts) == 1 else np.concatenate([part.T for part in parts], axis=1).T
+        keys, first, inverse = np.unique(_keys(points), return_index=True, return_inverse=True)
+        new = np.ones(len(keys), bool)
+        found = []
+        for page in self.pages:
+            places = np.searchsorted(page.keys, keys).clip(max=len(page.keys) - 1)
+            known = page.keys[places] == keys
+            found.append((known, page.answers[places[known]]))
+            new &= ~known
+        if new.any():
+            asked = np.sort(first[new])  # in the order drawn, which puts the instance first
+            answers = yield space, points if len(asked) == len(points) else points.T.take(asked, axis=1).T
+            self.pages.append(Page(keys[new], answers.take(np.searchsorted(asked, first[new]), axis=0)))
+            found.append((new, self.pages[-1].answers))
+        outputs = np.empty((len(keys), self.pages[0].answers.shape[1]))
+        for places, answers in found:
+            outputs[places] = answers
+        return np.split(
+            read_only(outputs.take(inverse, axis=0)), np.cumsum([len(part) for part in parts[:-1]], dtype=int)
+        )
+
+
+def _keys(points: Array) -> Array:
+    """A 64-bit hash of each point. Among a million points, two collide once in 30 million explanations."""
+    if points.dtype == bool:
+        packed = np.packbits(points, axis=1)
+        padded = np.zeros((len(points), -(-packed.shape[1] // 8) * 8), np.uint8)
+        padded[:, : packed.shape[1]] = packed
+        words = padded.view(np.uint64)
+    else:
+        words = points.view(np.uint64)
+    mixed = words + _salts(words.shape[1])
+    shifted = np.empty_like(mixed)
+    for multiplier in (0xBF58476D1CE4E5B9, 0x94D049BB133111EB):  # as in SplitMix64
+        mixed ^= np.right_shift(mixed, np.uint64(31), out=shifted)
+        mixed *= np.uint64(multiplier)
+    mixed ^= np.right_shift(mixed, np.uint64(31), out=shifted)
+    keys: Array = mixed.sum(axis=1)
+    return keys
+
+
+@lru_cache(maxsize=16)
+def _salts(count: int) -> Array:
+    return np.random.default_rng(0).integers(2**64, size=count, dtype=np.uint64)

@@ -1,0 +1,66 @@
+"""The loop that explains one instance."""
+
+from typing import Any
+
+from irframe.engine.assembly import assemble
+from irframe.engine.counterfactuals import find_counterfactuals
+from irframe.engine.fitting import Fitted, fit_target
+from irframe.engine.ledger import Asking
+from irframe.engine.neighbourhood import Neighbourhood
+from irframe.engine.representation import represent
+from irframe.engine.run import Run
+from irframe.errors import ModelError
+from irframe.modalities.dispatch import Spaces
+from irframe.results.explanation import Explanation, Stop
+from irframe.values.sampling import REPLICATES
+
+
+def investigate(instance: Any, target: Any, spaces: Spaces, run: Run) -> Asking[list[Explanation]]:
+    """An explanation for the target or, if that is a list, for each of them from the same queries."""
+    several = isinstance(target, list | tuple)
+    targets = list(target) if several else [] if target is None else [target]
+    if several and not targets:
+        raise ModelError("target= is an empty list. Name a class, or leave it out.")
+    if run.model.classes:  # a misspelt target fails before any query
+        list(map(run.model.column, targets))
+
+    space, spec = spaces.open(instance)
+    around = Neighbourhood(space, spec, run)
+    yield from around.begin()
+    columns = [run.model.column(each) for each in targets] or [int(around.own.argmax())]
+    representations = [represent(around, column) for column in columns]
+    while True:
+        fits = [fit_target(around, *pair) for pair in zip(representations, columns, strict=True)]
+        searches = run.model.probabilities and bool(fits[0].fit.tree)
+        # Under a cap on queries, a quarter is kept for counterfactuals.
+        most = around.plan.total * 3 // 4 if searches and spec.max_queries else around.plan.total
+        if stopped := _reason_to_stop(around, fits, most):
+            break
+        yield from around.grow(most)
+
+    found = []
+    for fitted in fits:
+        budget = spec.max_queries or len(around.ledger) + space.budget
+        found.append((yield from find_counterfactuals(around, fitted, budget)) if searches else [])
+    notes = []
+    if not targets and not run.model.probabilities and len(around.own) > 1:
+        notes.append(
+            f"Of the model's {len(around.own)} values, the largest is explained. Choose another with target=."
+        )
+    together = columns if several else None
+    return [
+        assemble(around, fitted, stopped, changes, together, notes)
+        for fitted, changes in zip(fits, found, strict=True)
+    ]
+
+
+def _reason_to_stop(around: Neighbourhood, fits: list[Fitted], most: int) -> Stop | None:
+    if around.exact:
+        return "exact"
+    if around.exhausted:
+        return "exhausted"
+    if around.spec.samples:
+        return "fixed"
+    if all(fitted.ranking.settled for fitted in fits):
+        return "settled"
+    return "budget" if most - len(around.points) < REPLICATES else None

@@ -1,0 +1,58 @@
+"""How the queries of one explanation are shared out."""
+
+import attrs
+
+from irframe import limits
+from irframe.composition.spec import Spec
+from irframe.errors import SpecError
+from irframe.modalities.space import Space
+from irframe.values.sampling import REPLICATES
+
+_PILOT = 1024
+
+
+@attrs.frozen
+class Plan:
+    queries: int
+    """The most points in the neighbourhood, the instance and the pilot included."""
+    pilot: int
+    first: int
+    """The size of the first round. Each later one doubles the sample."""
+
+    @property
+    def total(self) -> int:
+        """The most points that the surrogate is fitted on."""
+        return self.queries - 1 - self.pilot
+
+
+def plan(spec: Spec, space: Space, piloted: bool, prepares: bool) -> Plan:
+    queries = spec.samples or spec.max_queries or space.budget
+    if prepares and spec.max_queries:  # the sampler may itself ask about a round's worth
+        queries = min(queries, spec.max_queries // 2)
+    pilot = min(_PILOT, _power_of_two(queries // 3)) if piloted else 0
+    total = queries - 1 - pilot
+    limits.check(
+        "values in the neighbourhood (samples times concepts)",
+        queries * len(space.locality.instance),
+        limits.SAMPLE_CELLS,
+        f"Ask for fewer samples. {space.coarser}",
+    )
+    return Plan(
+        queries, pilot, total if spec.samples else min(total, _power_of_two(2 * space.first_round - 1))
+    )
+
+
+def check_enough(points: int, concepts: int, spec: Spec, space: Space, exhausted: bool) -> None:
+    """Refuse a fit that could not tell its concepts apart once a replicate is left out."""
+    needed = max(2 * REPLICATES, (concepts + 2) * REPLICATES // (REPLICATES - 1) + 1)
+    if points < needed:
+        setting = "samples" if spec.samples else "max_queries"
+        advice = "Widen the sampler, or use another." if exhausted else f"Raise {setting}=. {space.coarser}"
+        raise SpecError(
+            f"{points:,} samples are too few to fit {concepts:,} concepts, which takes {needed:,}. {advice}"
+        )
+
+
+def _power_of_two(most: int) -> int:
+    """Sobol points are most even in powers of two."""
+    return 1 << max(most.bit_length() - 1, 0)

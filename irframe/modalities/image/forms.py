@@ -1,0 +1,160 @@
+"""Between the many ways to hold an image and the one that components see."""
+
+import math
+import sys
+from typing import Any
+
+import numpy as np
+
+from irframe import limits
+from irframe.errors import InputError, brief, require
+from irframe.values.arrays import Array, Floats
+from irframe.values.images import Container, ImageForm
+
+_IMAGENET_MEAN = np.array([0.485, 0.456, 0.406])
+_IMAGENET_DEVIATION = np.array([0.229, 0.224, 0.225])
+_PIL_MODES = ("1", "L", "LA", "RGB", "RGBA", "I", "I;16", "F")
+_SMALLER = "Reduce the image, as the model will."
+
+
+def open_image(
+    image: Any, channels: str | None = None, value_range: tuple[float, float] | None = None
+) -> tuple[Array, ImageForm]:
+    """An image's pixels in its own layout and dtype, and its form."""
+    pixels, container, detail = _pixels(image)
+    if pixels.ndim == 4 and len(pixels) == 1:
+        pixels = pixels[0]
+    if pixels.ndim not in (2, 3) or pixels.dtype.kind not in "biuf" or not pixels.size:
+        raise InputError(
+            f"Cannot explain {brief(image, 80)}, of shape {pixels.shape}, as an image: that takes numbers of shape "
+            "(H, W), (H, W, C) or (C, H, W). For a row of a table, pass the reference rows as data=."
+        )
+    first = pixels.ndim == 3 and container != "pil" and _channels_first(pixels.shape, channels)
+    view = _channels_last(pixels, first)
+    limits.check("pixels in the image", view.shape[0] * view.shape[1], limits.PIXELS, _SMALLER)
+    limits.check("values in the image", view.size, limits.IMAGE_VALUES, _SMALLER)
+    low, high = (np.broadcast_to(end, view.shape[2]) for end in _range(view, value_range))
+    form = ImageForm(
+        container=container,
+        shape=pixels.shape,
+        dtype=pixels.dtype,
+        channels_first=first,
+        low=tuple(low.tolist()),
+        high=tuple(high.tolist()),
+        detail=detail,
+    )
+    return np.ascontiguousarray(pixels), form
+
+
+def to_unit(pixels: Array, form: ImageForm, step: int = 1) -> Floats:
+    """(H, W, C) floats in 0..1, from every `step`-th pixel."""
+    low, high = _ends(form)
+    view = _channels_last(pixels, form.channels_first)[::step, ::step]
+    exact = np.float32 if view.itemsize <= 2 or view.dtype == np.float32 else np.float64
+    unit = np.subtract(view, low, dtype=exact, order="C")
+    unit /= np.asarray(high - low, exact)
+    return np.clip(unit, 0, 1, out=unit).astype(np.float32, copy=False)
+
+
+def from_unit(unit: Floats, form: ImageForm) -> Array:
+    """Pixels in the caller's form, from floats in 0..1 that broadcast to (H, W, C)."""
+    low, high = _ends(form)
+    exact = np.float32 if form.dtype.itemsize <= 2 else np.float64
+    values = np.multiply(unit, high - low, dtype=exact)
+    values += np.asarray(low, exact)
+    pixels = np.empty(form.shape, form.dtype)
+    view = _channels_last(pixels, form.channels_first)
+    view[...] = values if form.dtype.kind == "f" else np.rint(values)
+    if form.detail in ("LA", "RGBA"):  # a see-through fill would leave the backdrop to the model
+        view[..., -1] = form.high[-1]
+    return pixels
+
+
+def contain(batch: Array, container: Container, detail: str) -> Any:
+    """A batch of pixel arrays as the kind of object that the caller gave."""
+    if container == "pil":
+        from PIL import Image
+
+        return [Image.fromarray(pixels) for pixels in batch]
+    if container == "tensor":
+        torch = require("torch", "torch")
+        dtype, _, device = detail.partition(" ")
+        tensor = (
+            torch.from_numpy(batch).to(torch.bfloat16)
+            if dtype == "torch.bfloat16"
+            else torch.from_numpy(batch)
+        )
+        return tensor.to(device or "cpu")
+    return batch
+
+
+def _ends(form: ImageForm) -> tuple[Any, Any]:
+    """Black and white: scalars where the channels agree, since NumPy is several times quicker with those."""
+    if len(set(form.low)) == len(set(form.high)) == 1:
+        return form.low[0], form.high[0]
+    return np.array(form.low), np.array(form.high)
+
+
+def _pixels(image: Any) -> tuple[Array, Container, str]:
+    if (pil := sys.modules.get("PIL.Image")) and isinstance(image, pil.Image):
+        from PIL import ImageOps
+
+        limits.check("pixels in the image", math.prod(image.size), limits.PIXELS, _SMALLER)
+        image = ImageOps.exif_transpose(image)
+        if image.mode not in _PIL_MODES and not image.mode.startswith("I;16"):
+            image = image.convert("RGBA" if image.has_transparency_data else "RGB")
+        return np.asarray(image), "pil", image.mode
+    if (torch := sys.modules.get("torch")) and isinstance(image, torch.Tensor):
+        tensor = image.detach().cpu()
+        tensor = tensor.float() if tensor.dtype == torch.bfloat16 else tensor
+        return tensor.numpy(), "tensor", f"{image.dtype} {image.device}"
+    try:
+        return np.empty(0) if hasattr(image, "columns") else np.asarray(image), "array", ""
+    except ValueError:
+        return np.empty(0), "array", ""
+
+
+def _channels_last(pixels: Array, first: bool) -> Array:
+    return pixels[..., None] if pixels.ndim == 2 else np.moveaxis(pixels, 0, -1) if first else pixels
+
+
+def _channels_first(shape: tuple[int, ...], channels: str | None) -> bool:
+    if channels:
+        return channels == "first"
+    front, middle, back = shape
+    usual = (front in (1, 3, 4), back in (1, 3, 4))
+    much_shorter = (2 * front <= min(middle, back), 2 * back <= min(front, middle))
+    leaves_a_square = (middle == back, front == middle)
+    for first, last in [usual] if all(usual) else [usual, much_shorter, leaves_a_square]:
+        if first != last:
+            return first
+    raise InputError(
+        f"An image of shape {shape} could have its channels first or last. Pass channels='first' or 'last'."
+    )
+
+
+def _range(view: Array, stated: tuple[float, float] | None) -> tuple[Any, Any]:
+    """The values of black and white: a usual scale if the pixels fill one, or else their own extremes."""
+    if view.dtype.kind == "b" or view.dtype == np.uint8:
+        return stated or (0.0, 255.0 if view.dtype == np.uint8 and view.max() != 1 else 1.0)
+    least, most = float(view.min()), float(view.max())
+    if not math.isfinite(most - least):
+        raise InputError("The image holds NaN or infinity. Replace those values first.")
+    if stated:
+        return stated
+    whole = view.dtype.kind != "f"
+    if least >= -1e-6:
+        if (most == 0 or most > 1 / 32) and most <= 1 + 1e-6:
+            return 0.0, 1.0
+        if 1 < most <= 255 and view.dtype != np.int8 and (whole or most > 128 or (view % 1 == 0).all()):
+            return 0.0, 255.0
+        if 4095 < most <= 65535 and (view.dtype == np.uint16 or most > 32768):
+            return 0.0, 65535.0
+    if not whole and view.shape[2] == 3 and max(-least, most) > 1 + 1e-6:
+        low, high = -_IMAGENET_MEAN / _IMAGENET_DEVIATION, (1 - _IMAGENET_MEAN) / _IMAGENET_DEVIATION
+        within = (view.min(axis=(0, 1)) >= low - 0.01) & (view.max(axis=(0, 1)) <= high + 0.01)
+        if least < 0 and within.all():
+            return low, high
+    if not whole and -1 - 1e-6 <= least < -1 / 32 and most <= 1 + 1e-6:
+        return -1.0, 1.0
+    return (least, most) if most > least else (min(least, 0.0), max(most, 0.0))

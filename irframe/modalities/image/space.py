@@ -1,0 +1,127 @@
+"""The masks over one image's segments, and the images that they make."""
+
+from collections.abc import Sequence
+from typing import Any, Self
+
+import numpy as np
+
+from irframe import limits
+from irframe.composition.choice import Choice
+from irframe.composition.spec import Spec
+from irframe.modalities.image.forms import contain, from_unit, open_image, to_unit
+from irframe.modalities.image.records import Picture, Region
+from irframe.modalities.records import Packed, fingerprint
+from irframe.modalities.space import MaskSpace
+from irframe.values.arrays import Array, Floats, Ints, read_only
+from irframe.values.images import ImageForm
+
+_BATCH_BYTES = 1_300_000  # occlusion is three times quicker while a batch stays in the cache
+_PREVIEW_SIDE = 512
+_PLACES = [
+    ["top left", "top", "top right"],
+    ["left", "centre", "right"],
+    ["bottom left", "bottom", "bottom right"],
+]
+
+
+class ImageSpace(MaskSpace):
+    form: ImageForm
+    states = ("hidden", "shown")
+    coarser = "Use a segmenter with fewer segments, such as segmenter='slic:segments=100'."
+
+    def __init__(self, image: Any, spec: Spec) -> None:
+        assert spec.segmenter and spec.occluder
+        self.pixels, self.form = open_image(image, spec.channels, spec.value_range)
+        unit = read_only(to_unit(self.pixels, self.form))
+        self.shape = (unit.shape[0], unit.shape[1])
+        self.starts, self.lengths, self.owners = _runs(_segment(unit, spec.segmenter))
+        super().__init__(int(self.owners.max()) + 1)
+        limits.check("segments in the image", len(self), limits.SEGMENTS, self.coarser)
+
+        segments = read_only(np.repeat(self.owners, self.lengths).reshape(self.shape))
+        self.fill = from_unit(_fill(unit, segments, spec.occluder, spec.seed), self.form)
+        self._fill_bytes = self.fill.reshape(-1).view(np.uint8)
+        self._difference = self.pixels.reshape(-1).view(np.uint8) ^ self._fill_bytes
+        planes = unit.shape[2] if self.form.channels_first else 1
+        self._run_owners = np.tile(self.owners, planes)
+        self._run_bytes = np.tile(self.lengths, planes) * (unit.shape[2] // planes * self.pixels.itemsize)
+
+        self.batch_key = self.form
+        self.input_bytes = self.pixels.nbytes
+        self.batch_size = max(1, _BATCH_BYTES // self.input_bytes)
+        self.first_round = max(128, 4 * len(self))
+        self.budget = max(256, 4 * len(self) + 1)
+
+    def decode(self, parts: Sequence[tuple[Self, Array]]) -> Any:
+        batches = [space.occlude(masks) for space, masks in parts]
+        batch = batches[0] if len(batches) == 1 else np.concatenate(batches)
+        return contain(batch, self.form.container, self.form.detail)
+
+    def occlude(self, masks: Array) -> Array:
+        """Choose each byte from the image or the fill, without a branch: fill ^ (difference & mask)."""
+        shown = (masks.astype(np.uint8, order="C") * np.uint8(255)).take(self._run_owners, axis=1)
+        chosen = np.repeat(shown, self._run_bytes, axis=1)
+        chosen &= self._difference
+        chosen ^= self._fill_bytes
+        return chosen.view(self.pixels.dtype).reshape(len(masks), *self.pixels.shape)
+
+    def label(self, index: int) -> str:
+        starts, lengths = self._runs_of(index).T
+        rows, columns = np.divmod(starts, self.shape[1])
+        centre = np.array([(rows + 0.5) @ lengths, (columns + lengths / 2) @ lengths]) / lengths.sum()
+        row, column = (3 * centre / self.shape).astype(int)
+        return f"segment {index + 1} ({_PLACES[row][column]})"
+
+    def record(self, index: int) -> Region:
+        return Region(self.shape, Packed(self._runs_of(index)))
+
+    def subject(self, point: Array | None = None) -> Picture:
+        if point is None:
+            return Picture(self.shape, self._preview(self.pixels), self._preview(self.fill))
+        pixels = self.occlude(point[None])[0]
+        detail = self.form.detail.partition(" ")[0]  # a saved tensor opens on the CPU
+        return Picture(self.shape, self._preview(pixels), None, Packed(pixels), self.form.container, detail)
+
+    def fingerprint(self) -> str:
+        return fingerprint(f"{self.pixels.shape} {self.pixels.dtype}", self.pixels)
+
+    def _runs_of(self, index: int) -> Ints:
+        own = np.flatnonzero(self.owners == index)
+        return np.stack([self.starts[own], self.lengths[own]], axis=1).astype(np.int32)
+
+    def _preview(self, pixels: Array) -> Packed:
+        unit = to_unit(pixels, self.form, step=-(-max(self.shape) // _PREVIEW_SIDE))
+        colours = unit[..., :3] if unit.shape[2] >= 3 else np.repeat(unit[..., :1], 3, axis=2)
+        return Packed((colours * 255 + 0.5).astype(np.uint8))
+
+
+def _segment(unit: Floats, segmenter: Choice) -> Array:
+    with segmenter.running():
+        labels = np.asarray(segmenter.component.segment(unit))
+    segmenter.expect(
+        labels.shape == unit.shape[:2] and labels.dtype.kind in "biu",
+        f"return integer labels of shape {unit.shape[:2]}, not {labels.dtype} of shape {labels.shape}",
+    )
+    return labels
+
+
+def _runs(labels: Array) -> tuple[Ints, Ints, Ints]:
+    """The start, length and segment of each run along a row. Segments are numbered in reading order."""
+    begins = np.ones(labels.shape, bool)
+    np.not_equal(labels[:, 1:], labels[:, :-1], out=begins[:, 1:])
+    starts = np.flatnonzero(begins)
+    _, first, owners = np.unique(labels[begins], return_index=True, return_inverse=True)
+    return starts, np.diff(starts, append=labels.size), np.argsort(np.argsort(first)).astype(np.int32)[owners]
+
+
+def _fill(unit: Floats, segments: Ints, occluder: Choice, seed: int) -> Floats:
+    with occluder.running():
+        fill = np.asarray(occluder.component.fill(unit, segments, np.random.default_rng([seed, 2])))
+    fits = fill.ndim <= 3 and all(
+        a in (1, b) for a, b in zip(fill.shape[::-1], unit.shape[::-1], strict=False)
+    )
+    occluder.expect(fits, f"return an image of shape {unit.shape}, not {fill.shape}")
+    occluder.expect(
+        fill.dtype.kind in "biuf" and fill.min() >= -1e-3 and fill.max() <= 1 + 1e-3, "return values in 0..1"
+    )
+    return np.atleast_1d(np.clip(fill, 0, 1))

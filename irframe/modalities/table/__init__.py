@@ -1,0 +1,1 @@
+"""Explaining a row of a table."""

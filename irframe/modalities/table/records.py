@@ -1,0 +1,134 @@
+"""A row and its concepts, as an explanation saves them: in the user's own values, not in codes."""
+
+import math
+from collections.abc import Hashable, Sequence
+from typing import TYPE_CHECKING, Any, Literal
+
+import msgspec
+import numpy as np
+
+from irframe.modalities.records import Record, Value, plain
+from irframe.values.arrays import Bools, Floats
+from irframe.values.cells import Condition
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+Kind = Literal["number", "integer", "date", "duration", "category", "one-hot"]
+
+
+class Clause(msgspec.Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True):
+    """A `Condition` on a named column, or on the columns of a one-hot group."""
+
+    columns: tuple[str | int, ...]
+    kind: Kind
+    low: float | None = None
+    high: float | None = None
+    levels: tuple[Value, ...] | None = None
+    missing: bool = False
+    negated: bool = False
+
+    def holds(self, rows: "pd.DataFrame") -> Bools:
+        levels: Sequence[Any] | None = self.levels
+        if self.kind in ("category", "one-hot"):
+            numbers, levels = self._matches(rows), [1]
+        else:
+            from irframe.modalities.table.scales import to_numbers
+
+            numbers = to_numbers(rows[self.columns[0]], self.kind)
+        return Condition(
+            0,
+            -math.inf if self.low is None else self.low,
+            math.inf if self.high is None else self.high,
+            None if levels is None else frozenset(map(float, levels)),
+            self.missing,
+            self.negated,
+        ).holds(numbers)
+
+    def _matches(self, rows: "pd.DataFrame") -> Floats:
+        """1 where a row has one of the levels, 0 where it has another, and NaN where it has none."""
+        if self.kind == "one-hot":
+            patterns, codes = np.unique(rows[list(self.columns)].to_numpy(float), axis=0, return_inverse=True)
+            seen: list[Value] = [one_hot_level(self.columns, pattern) for pattern in patterns]
+        else:
+            codes, values = rows[self.columns[0]].factorize()
+            seen = [plain(value) for value in values.tolist()]
+        wanted = set(self.levels or ())
+        return np.array([*(level in wanted for level in seen), np.nan])[codes.ravel()]
+
+
+class Conditions(Record, frozen=True, tag="conditions"):
+    """A concept of a table: all the clauses hold or, if `negated`, not all do."""
+
+    clauses: tuple[Clause, ...]
+    negated: bool = False
+
+    def __post_init__(self) -> None:
+        if not self.clauses or not all(clause.columns for clause in self.clauses):
+            raise ValueError("a concept must name a column")
+
+    @property
+    def columns(self) -> tuple[str | int, ...]:
+        """The columns that it depends on: names, or an array's positions."""
+        return tuple(dict.fromkeys(name for clause in self.clauses for name in clause.columns))
+
+    def holds(self, rows: "pd.DataFrame") -> Bools:
+        inside: Bools = np.logical_and.reduce([clause.holds(rows) for clause in self.clauses])
+        return ~inside if self.negated else inside
+
+
+class Row(Record, frozen=True, tag="row"):
+    """A row. Dates are saved as text, and a missing value as None."""
+
+    columns: tuple[str | int, ...]
+    values: tuple[Value, ...]
+    kinds: tuple[Kind, ...]
+    form: Literal["series", "frame", "dict", "array", "sparse"]
+    width: int
+    """How many columns the data has. Of a wide sparse matrix, `columns` holds only some."""
+
+    def __post_init__(self) -> None:
+        if not len(self.columns) == len(self.values) == len(self.kinds):
+            raise ValueError("a row needs a value and a kind for each column")
+
+    def restore(self) -> Any:
+        """The row in the form in which it was given."""
+        import pandas as pd
+
+        from irframe.modalities.table.containers import spread
+
+        readers: dict[str, Any] = {"date": pd.Timestamp, "duration": pd.Timedelta, "number": float}
+        values = [
+            math.nan
+            if value is None
+            else readers[kind](value)
+            if isinstance(value, str) and kind in readers
+            else value
+            for value, kind in zip(self.values, self.kinds, strict=True)
+        ]
+        if self.form in ("array", "sparse"):
+            array = np.array(
+                values, None if all(isinstance(value, int | float) for value in values) else object
+            )
+            return array if self.form == "array" else spread(array[None], self.columns, self.width)
+        cells = dict(zip(self.columns, values, strict=True))
+        return (
+            cells
+            if self.form == "dict"
+            else pd.DataFrame([cells])
+            if self.form == "frame"
+            else pd.Series(cells, dtype=object)
+        )
+
+
+def saved_name(name: Hashable) -> str | int:
+    return int(name) if isinstance(name, int | np.integer) else str(name)
+
+
+def title(name: Hashable) -> str:
+    """A column's name in a label. An array's third column is x2."""
+    return f"x{name}" if isinstance(name, int | np.integer) else str(name)
+
+
+def one_hot_level(columns: Sequence[Hashable], pattern: Floats) -> str:
+    return " + ".join(title(name) for name, flag in zip(columns, pattern, strict=True) if flag)

@@ -1,0 +1,178 @@
+"""The rows around one row of a table."""
+
+import copy
+from collections.abc import Hashable, Sequence
+from typing import Any, Self
+
+import numpy as np
+
+from irframe.composition.spec import Spec
+from irframe.errors import brief
+from irframe.modalities.records import fingerprint, plain
+from irframe.modalities.space import Space, joined
+from irframe.modalities.table.containers import Cells, SparseContainer, open_table, read_row
+from irframe.modalities.table.records import Row
+from irframe.modalities.table.reference import Reference
+from irframe.modalities.table.scales import is_missing
+from irframe.modalities.table.wording import TableConcepts, value_in_words
+from irframe.values.arrays import Array, read_only
+from irframe.values.cells import Cell
+from irframe.values.sampling import Locality
+
+_BATCH_BYTES = 2**23
+_SPARSE_COLUMNS = 2000
+
+
+class TableSpaces:
+    """Makes the space of each row that is explained against one set of data."""
+
+    def __init__(self, data: Any, spec: Spec, model_columns: Sequence[Hashable] | None = None) -> None:
+        data, self.container = open_table(data)
+        self.spec = spec
+        self.given_names = self.container.names
+        if model_columns is not None and set(model_columns) <= set(self.given_names):
+            self.container.names = list(model_columns)
+        self.wide = (
+            data if isinstance(self.container, SparseContainer) and data.shape[1] > _SPARSE_COLUMNS else None
+        )
+        self.reference = Reference(data, self.container, spec) if self.wide is None else None
+
+    def __call__(self, instance: Any) -> "TableSpace":
+        cells = read_row(instance)
+        if cells.form == "array" and self.container.named and len(cells.values) == len(self.given_names):
+            cells = Cells(dict(zip(self.given_names, cells.values, strict=True)), "array")
+        return TableSpace(self.reference, cells) if self.reference else self._narrowed(cells)
+
+    def _narrowed(self, cells: Cells) -> "TableSpace":
+        """A space over the columns that the row has set, and those most often set in the data."""
+        assert self.wide is not None
+        width = self.wide.shape[1]
+        (own,) = np.nonzero(np.array(cells.aligned(self.given_names, False, width), float))
+        commonest = np.argsort(-np.bincount(self.wide.indices, minlength=width), kind="stable")
+        container = copy.copy(self.container)
+        container.names = list(np.union1d(own, commonest[: _SPARSE_COLUMNS // 2]).tolist())
+        space = TableSpace(Reference(self.wide, container, self.spec), cells._replace(form="sparse"))
+        space.warnings = (
+            f"Of the {width:,} columns, {len(container.names):,} were varied: those that are not zero in the row, "
+            "and those most often not zero in the data.",
+        )
+        return space
+
+
+class TableSpace(Space):
+    coarser = "Group or freeze some columns."
+
+    def __init__(self, reference: Reference, cells: Cells) -> None:
+        self.reference, self.row_form = reference, cells.form
+        self.values = cells.aligned(reference.names, reference.container.named, reference.width)
+        encoded = [
+            codec.encode(
+                self.values[places[0]] if len(places) == 1 else [self.values[place] for place in places]
+            )
+            for codec, places in zip(reference.codecs, reference.places, strict=True)
+        ]
+        self.coded = np.array([number for number, _ in encoded])
+        self.codecs = [codec for _, codec in encoded]
+        self.varied_codecs = [self.codecs[index] for index in reference.varied.tolist()]
+        self.locality = Locality(read_only(self.coded[reference.varied]), reference.table)
+        self.units, self.shelf = reference.table.units, reference.shelf
+        self.data_fingerprint = reference.fingerprint
+
+        self._stated = self._stated_values()
+        novel = tuple(
+            (index, repr([self.values[place] for place in reference.places[index]]))
+            for index, codec in enumerate(self.codecs)
+            if codec is not reference.codecs[index]
+        )
+        frozen = repr([self.values[place] for index in reference.frozen for place in reference.places[index]])
+        self.context = (frozen, repr(self._stated))
+        self.batch_key = (id(reference), novel, repr(self._stated))
+        self.input_bytes = 8 * len(self.values)
+        self.batch_size = min(2**15, max(256, _BATCH_BYTES // self.input_bytes))
+        self.first_round = max(512, 2 * len(self.units))
+        self.budget = max(4096, 3 * len(self.units))
+
+    def decode(self, parts: Sequence[tuple[Self, Array]]) -> Any:
+        rows = [space._completed(points) for space, points in parts]
+        return self.reference.container.build(
+            list(self._columns(rows[0] if len(rows) == 1 else np.hstack(rows)).values())
+        )
+
+    def _completed(self, points: Array) -> Array:
+        """(codecs, n) values: the points, and the instance's own in the columns that do not vary."""
+        if points.shape[1] == len(self.coded):
+            return points.T
+        rows = np.repeat(self.coded[:, None], len(points), axis=1)
+        rows[self.reference.varied] = points.T
+        return rows
+
+    def _columns(self, rows: Array, derive: bool = True) -> dict[Hashable, Any]:
+        columns: dict[Hashable, Any] = dict.fromkeys(self.reference.names)
+        for codec, numbers in zip(self.codecs, rows, strict=True):
+            columns.update(zip(codec.sources, codec.decode(numbers), strict=True))
+        for column in self.reference.derived if derive else ():
+            values = column.work_out(columns)
+            if column.name in self._stated:
+                worked_out, stated = self._stated[column.name]
+                values = values.mask(
+                    values.isna() if is_missing(worked_out) else values == worked_out, stated
+                )
+            columns[column.name] = values.to_numpy() if isinstance(values.dtype, np.dtype) else values.array
+        return columns
+
+    def _stated_values(self) -> dict[Hashable, tuple[Any, Any]]:
+        """Where the row's derived value is not quite its rule's, as after rounding: both of them."""
+        columns = self._columns(self.coded[:, None], derive=False) if self.reference.derived else {}
+        pairs = {
+            rule.name: (rule.work_out(columns).iloc[0], columns[rule.name][0])
+            for rule in self.reference.derived
+        }
+        return {name: pair for name, pair in pairs.items() if str(pair[0]) != str(pair[1])}
+
+    def admit(self, points: Array) -> Array | None:
+        if points.dtype.kind not in "iuf":
+            return None
+        for index in np.flatnonzero(~self.reference.table.ordered).tolist():
+            codes, most = points[:, index], self.varied_codecs[index].column.levels
+            if ((codes < 0) | (codes > most) | (codes > np.floor(codes))).any():
+                return None
+        return points.astype(float, copy=False)
+
+    def concepts(self, cells: Sequence[Cell] = ()) -> TableConcepts:
+        return TableConcepts(cells, self.varied_codecs, self.locality.instance)
+
+    def subject(self, point: Array | None = None) -> Row:
+        values = self.values
+        if point is not None:
+            values = [column[0] for column in self._columns(self._completed(point[None])).values()]
+        saved = tuple(
+            plain(value) if type(value) is float or not is_missing(value) else None for value in values
+        )
+        return Row(
+            self.reference.saved_names, saved, self.reference.kinds, self.row_form, self.reference.width
+        )
+
+    def fingerprint(self) -> str:
+        novel = [
+            codec.level(number)
+            for codec, number in zip(self.codecs, self.coded.tolist(), strict=True)
+            if not codec.column.ordered and number == codec.column.levels
+        ]
+        return fingerprint(repr(novel), self.coded)
+
+    def changes(self, point: Array) -> list[str]:
+        own = self.locality.instance
+        (changed,) = np.nonzero((point != own) & ~(np.isnan(point) & np.isnan(own)))
+        codecs = self.varied_codecs
+        return [
+            f"{codecs[index].column.name} were {value_in_words(float(point[index]), codecs[index])} "
+            f"(not {value_in_words(float(own[index]), codecs[index])})"
+            for index in changed.tolist()
+        ]
+
+    def supposing(self, changes: Sequence[str]) -> str:
+        return f"if {joined(changes)}"
+
+    def describe(self, point: Array) -> str:
+        row = self.subject(point)
+        return f"the row {brief(dict(zip(row.columns, row.values, strict=True)), 600)}"

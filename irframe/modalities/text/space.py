@@ -1,0 +1,105 @@
+"""The masks over one text's tokens, and the texts that they make."""
+
+from collections.abc import Sequence
+from functools import cached_property
+from typing import Self
+
+import numpy as np
+
+from irframe import limits
+from irframe.composition.choice import Choice
+from irframe.errors import InputError, brief
+from irframe.modalities.records import fingerprint
+from irframe.modalities.space import MaskSpace
+from irframe.modalities.text.records import Text, Token
+from irframe.values.arrays import Array
+
+_BATCH_BYTES = 2**22
+
+
+class TextSpace(MaskSpace):
+    batch_key = "text"
+    states = ("absent", "present")
+    coarser = "Use a coarser tokeniser, such as tokeniser='sentences' or 'ngrams:n=10'."
+
+    def __init__(self, text: str, tokeniser: Choice, read: int | None = None) -> None:
+        """`read` is how many characters the model reads, if that is not all of them."""
+        limits.check("characters in the text", len(text), limits.CHARACTERS, "Explain it in parts.")
+        self.text = text
+        self.tokeniser = tokeniser
+        self.read = len(text) if read is None else read
+        self.tokens = _tokens(text[: self.read], tokeniser)
+        if not self.tokens:
+            raise InputError(f"The text {brief(text)} has no tokens under the tokeniser {tokeniser.name!r}.")
+        limits.check("tokens in the text", len(self.tokens), limits.TOKENS, self.coarser)
+        super().__init__(len(self.tokens))
+        self.input_bytes = len(text)
+        self.batch_size = min(1024, max(1, _BATCH_BYTES // len(text)))
+        self.first_round = max(256, 4 * len(self))
+        self.budget = max(1024, 4 * len(self) + 1)
+        if text[self.read :].strip():
+            self.warnings = (
+                f"The model reads only the first {self.read:,} of the text's {len(text):,} characters. "
+                "The rest is truncated: the model never saw it, so it gets no credit.",
+            )
+
+    def decode(self, parts: Sequence[tuple[Self, Array]]) -> list[str]:
+        return [text for space, masks in parts for text in space.texts(masks)]
+
+    def texts(self, masks: Array) -> list[str]:
+        owners, variants = self._variants
+        choices = np.packbits(masks[:, owners], axis=1, bitorder="little") + 256 * np.arange(len(variants))
+        texts = list(map("".join, variants.take(choices).tolist()))
+        # The unread tail stays off every other text: it would slide into view as words are removed.
+        for index in np.flatnonzero(masks.all(axis=1)):
+            texts[index] = self.text
+        return texts
+
+    @cached_property
+    def _variants(self) -> tuple[Array, Array]:
+        """Which token each span belongs to, and the 256 spellings of each run of eight spans."""
+        spans = sorted((start, end, index) for index, token in enumerate(self.tokens) for start, end in token)
+        mask = getattr(self.tokeniser.component, "mask", None) or ""
+        pieces = np.full((-(-len(spans) // 8) * 8, 2), "", object)
+        follows = [start for start, _, _ in spans[1:]] + [self.read]
+        for place, ((start, end, _), following) in enumerate(zip(spans, follows, strict=True)):
+            lead, gap = self.text[:start] if place == 0 else "", self.text[end:following]
+            pieces[place] = lead + mask + gap, lead + self.text[start:following]
+        for _ in range(3):
+            pieces = (pieces[0::2, None, :] + pieces[1::2, :, None]).reshape(len(pieces) // 2, -1)
+        return np.array([index for _, _, index in spans]), pieces
+
+    def label(self, index: int) -> str:
+        return ", ".join(dict.fromkeys(self.text[start:end] for start, end in self.tokens[index]))
+
+    def mention(self, index: int) -> str:
+        return f'"{self.label(index)}"'
+
+    def record(self, index: int) -> Token:
+        return Token(self.tokens[index])
+
+    def subject(self, point: Array | None = None) -> Text:
+        return Text(self.text if point is None else self.texts(point[None])[0])
+
+    def describe(self, point: Array) -> str:
+        return f"the text {brief(self.subject(point).text)}"
+
+    def fingerprint(self) -> str:
+        return fingerprint(self.text)
+
+
+def _tokens(text: str, tokeniser: Choice) -> list[tuple[tuple[int, int], ...]]:
+    with tokeniser.running():
+        given = list(tokeniser.component.tokenise(text))
+    try:
+        tokens = [tuple(sorted((a.__index__(), b.__index__()) for a, b in token)) for token in given]
+    except (TypeError, ValueError, AttributeError):
+        tokens = [()]
+    tokeniser.expect(all(tokens), "return, for each token, a list of (start, end) offsets")
+    edges = np.array(sorted(span for token in tokens for span in token), np.int64).reshape(-1, 2)
+    steps = np.diff(edges.ravel(), prepend=0, append=len(text))
+    tokeniser.expect(
+        (steps >= 0).all() and (steps[1::2] > 0).all(),
+        "return spans that lie within the text, are not empty and do not overlap",
+    )
+    return tokens

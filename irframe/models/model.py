@@ -1,0 +1,116 @@
+"""A model of any library, with checked outputs and named classes."""
+
+import sys
+from collections.abc import Callable, Iterable
+from typing import Any, get_args
+
+import numpy as np
+
+from irframe.errors import ModelError, blame, brief, unknown
+from irframe.models.adapter import Adapter, OutputKind
+from irframe.models.estimators import EstimatorAdapter
+from irframe.models.outputs import as_matrix, interpreted, named_columns
+from irframe.values.arrays import Floats
+from irframe.values.images import ImageForm
+
+
+class Model:
+    def __init__(self, model: Any, classes: Iterable[Any] | None = None, outputs: str | None = None) -> None:
+        if outputs is not None and outputs not in get_args(OutputKind):
+            raise ModelError(unknown("kind of outputs", outputs, get_args(OutputKind)))
+        if classes is not None and (isinstance(classes, str) or not isinstance(classes, Iterable)):
+            raise ModelError(f"classes= must be a list with a name for each output, not {brief(classes)}.")
+        self.adapter = _adapt(model)
+        self.given_classes = None if classes is None else list(classes)
+        self.given_outputs = outputs
+        if self.given_classes and len(set(map(str, self.given_classes))) < len(self.given_classes):
+            raise ModelError(f"classes= names a class twice: {brief(self.given_classes)}.")
+        known = self.adapter.classes
+        if known is not None and self.given_classes is not None:
+            self._check_names(list(known), self.given_classes)
+        self.classes = self.given_classes if classes is not None else None if known is None else list(known)
+        self.width: int | None = None
+        """How many outputs there are, once the model has answered."""
+
+    @property
+    def kind(self) -> str | None:
+        return self.given_outputs or self.adapter.outputs
+
+    @property
+    def probabilities(self) -> bool:
+        """Whether the outputs are the probabilities of several classes, so that the model makes a decision."""
+        return self.kind != "values" and (self.width or 0) > 1
+
+    def predict(self, batch: Any, count: int, form: ImageForm | None, shown: Callable[[int], str]) -> Floats:
+        """The (count, c) outputs for a batch. `shown` describes the input at a position, for errors."""
+        with blame(f"The model {self.adapter.name}", ModelError):
+            raw = self.adapter(batch, form)
+        raw, names = named_columns(raw)
+        if names is not None and self.classes is None:
+            self.classes = names
+        elif names is not None and self.classes is not None and set(names) == set(self.classes):
+            raw = np.asarray(raw)[:, [names.index(name) for name in self.classes]]
+        matrix = as_matrix(raw, count, self.classes, shown)
+        width = matrix.shape[1]
+        if self.classes is not None and len(self.classes) != width:
+            raise ModelError(
+                f"There are {len(self.classes)} class names, {brief(self.classes, 80)}, and the model returns "
+                f"{width} column{'s' * (width > 1)}. Give classes= one name for each."
+            )
+        if self.width not in (None, width):
+            raise ModelError(f"The model returned {self.width} columns before, and {width} for {shown(0)}.")
+        self.width = width
+        return interpreted(matrix, self.kind, shown)
+
+    def label(self, column: int) -> Any:
+        """An output's name. A lone score has none."""
+        return self.classes[column] if self.classes else column if self.width != 1 else None
+
+    def column(self, target: Any) -> int:
+        """Which output a class label means. Labels are never taken for positions."""
+        labels = self.classes or list(range(self.width or 0))
+        for same in (
+            lambda label: np.ndim(target) == 0 and label == target,
+            lambda label: str(label) == str(target),
+        ):
+            if matches := [index for index, label in enumerate(labels) if same(label)]:  # type: ignore[no-untyped-call]
+                return matches[0]
+        if self.width == 1 and not self.classes:
+            raise ModelError(
+                f"The model returns one score, so there is no class {brief(target)}. Leave target= out."
+            )
+        raise ModelError(
+            unknown("target", target, labels) + ("" if self.classes else " Name the outputs with classes=.")
+        )
+
+    def _check_names(self, known: list[Any], given: list[Any]) -> None:
+        own, new = [str(name) for name in known], [str(name) for name in given]
+        if own != new and sorted(own) == sorted(new):
+            raise ModelError(
+                f"classes= has the model's own classes in another order. Its order is {brief(own)}."
+            )
+
+
+def _adapt(model: Any) -> Adapter:
+    if isinstance(model, Adapter):
+        return model
+    if (pipelines := sys.modules.get("transformers.pipelines.base")) and isinstance(
+        model, pipelines.Pipeline
+    ):
+        from irframe.models.pipelines import PipelineAdapter
+
+        return PipelineAdapter(model)
+    if (torch := sys.modules.get("torch")) and isinstance(model, torch.nn.Module):
+        from irframe.models.pytorch import TorchAdapter
+
+        return TorchAdapter(model)
+    if getattr(model, "__name__", "") == "predict_proba" and hasattr(model, "__self__"):
+        return EstimatorAdapter(model.__self__)
+    if not isinstance(model, type) and (hasattr(model, "predict_proba") or hasattr(model, "predict")):
+        return EstimatorAdapter(model)
+    if callable(model) and not isinstance(model, type):
+        return Adapter(model)
+    raise ModelError(
+        f"Cannot use {brief(model, 80)} as a model. Give an estimator with predict_proba or predict, a torch module, "
+        "a transformers pipeline, or a function of a batch."
+    )

@@ -1,0 +1,84 @@
+"""Checking what a model returns, and turning it into one matrix of floats."""
+
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any
+
+import numpy as np
+
+from irframe.errors import ModelError, brief
+from irframe.values.arrays import Floats
+
+_SUM_TOLERANCE = 0.01  # a softmax in bfloat16 is off by this much
+
+
+def named_columns(raw: Any) -> tuple[Any, list[Any] | None]:
+    """Outputs that carry their own class names, as a frame or a pipeline's scores do: the numbers and the names."""
+    if hasattr(raw, "columns"):
+        return raw.to_numpy(), list(raw.columns)
+    if (
+        isinstance(raw, list)
+        and raw
+        and isinstance(raw[0], list)
+        and raw[0]
+        and isinstance(raw[0][0], Mapping)
+    ):
+        try:
+            scores = [{entry["label"]: entry["score"] for entry in row} for row in raw]
+            names = sorted(scores[0])
+            return [[row[name] for name in names] for row in scores], names
+        except KeyError:
+            raise ModelError(
+                "The model must score every label for every input. Call a pipeline with top_k=None."
+            ) from None
+    return raw, None
+
+
+def as_matrix(raw: Any, count: int, classes: Sequence[Any] | None, shown: Callable[[int], str]) -> Floats:
+    """(count, c) finite floats. `shown` describes the input at a position, for errors."""
+    raw = getattr(raw, "logits", raw)
+    if hasattr(raw, "detach"):
+        raw = raw.detach().cpu().double()
+    try:
+        given = np.asarray(raw.toarray() if hasattr(raw, "toarray") else raw)
+        if given.dtype.kind in "OUT" and given.ndim == 1 and classes and set(given.tolist()) <= set(classes):
+            given = given.astype(object)[:, None] == np.array(classes, object)
+        if given.dtype.kind in "UTc" or given.ndim == 0:
+            raise TypeError
+        matrix = given.astype(float)
+    except (TypeError, ValueError):
+        raise ModelError(
+            f"The model must return numbers, of shape (n,) or (n, c), not {brief(raw)}. If those are class labels, "
+            f"name them all in classes=. Its batch began with {shown(0)}."
+        ) from None
+    if matrix.ndim > 2 or len(matrix) != count or not matrix.size:
+        raise ModelError(
+            f"For {count:,} inputs the model returned shape {matrix.shape}, not ({count},) or ({count}, c). "
+            f"Its batch began with {shown(0)}."
+        )
+    matrix = matrix.reshape(count, -1)
+    if not np.isfinite(matrix).all():
+        index = int(np.flatnonzero(~np.isfinite(matrix).all(axis=1))[0])
+        raise ModelError(
+            f"The model returned NaN or infinity, {brief(matrix[index].tolist(), 80)}, for {shown(index)}."
+        )
+    return matrix
+
+
+def interpreted(matrix: Floats, kind: str | None, shown: Callable[[int], str]) -> Floats:
+    """Probabilities from logits; other outputs as they are, once it is clear what they are."""
+    if kind == "logits":
+        if matrix.shape[1] == 1:
+            return np.exp(-np.logaddexp(0, -matrix))
+        powers: Floats = np.exp(matrix - matrix.max(axis=1, keepdims=True))
+        powers /= powers.sum(axis=1, keepdims=True)
+        return powers
+    if kind != "values" and matrix.shape[1] > 1:
+        wrong = np.abs(matrix @ np.ones(matrix.shape[1]) - 1) > _SUM_TOLERANCE
+        if wrong.any() or matrix.min() < -1e-6:
+            index = int(np.argmax(wrong | (matrix < -1e-6).any(axis=1)))
+            raise ModelError(
+                f"The model's {matrix.shape[1]} outputs are not probabilities that sum to 1. Pass outputs='logits' "
+                f"to have a softmax applied, or outputs='values' to explain them as they are. "
+                f"It returned {brief(matrix[index].round(4).tolist(), 80)} for {shown(index)}."
+            )
+    return matrix

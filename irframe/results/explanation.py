@@ -1,0 +1,137 @@
+"""`Explanation`: why a model made one prediction, and how far to trust that."""
+
+from typing import TYPE_CHECKING, Any, Literal, cast
+
+import numpy as np
+
+from irframe.composition.spec import Spec
+from irframe.errors import InputError, blame
+from irframe.modalities.records import Value
+from irframe.modalities.space import Subject
+from irframe.modalities.table.records import Conditions, Row
+from irframe.results import saving
+from irframe.results.parts import (
+    Branch,
+    Counterfactual,
+    Effect,
+    Fidelity,
+    Interaction,
+    Part,
+    Provenance,
+    Rule,
+    Tie,
+)
+from irframe.values.arrays import Floats
+
+if TYPE_CHECKING:
+    import pandas as pd
+    from matplotlib.axes import Axes
+    from matplotlib.figure import Figure
+
+Stop = Literal["exact", "settled", "budget", "fixed", "exhausted"]
+
+
+class Explanation(Part, frozen=True, kw_only=True):
+    """`intercept`, the weights of `effects` and `remainder` add up to `prediction`."""
+
+    format: int = saving.FORMAT
+    target: Value
+    """The class that is explained, or None for a lone score."""
+    prediction: float
+    decision: Value
+    """The model's own class, or None if its outputs are not class probabilities."""
+    intercept: float
+    effects: list[Effect]
+    remainder: float
+    interactions: list[Interaction]
+    fidelity: Fidelity
+    queries: int
+    """How many distinct inputs the model was asked about."""
+    stopped: Stop
+    """Why sampling ended: every mask was tried, the leading concepts settled, `max_queries` was spent,
+    `samples` fixed the size, or the sampler had no more points."""
+    ties: list[Tie]
+    warnings: list[str]
+    tree: list[Branch]
+    rules: list[Rule]
+    """From a tree surrogate: the instance's own rule, then the others by coverage."""
+    counterfactuals: list[Counterfactual]
+    subject: Subject
+    """The instance, as it is saved."""
+    spec: Spec
+    provenance: Provenance
+
+    def __post_init__(self) -> None:
+        for place, node in enumerate(self.tree):
+            if node.concept is not None and not all(
+                place < child < len(self.tree) for child in (node.present, node.absent)
+            ):
+                raise ValueError("a node of its tree has no such child")
+        if not all(1 <= rank <= len(self.effects) for tie in self.ties for rank in tie.ranks):
+            raise ValueError("a tie names a rank that it does not have")
+
+    @property
+    def modality(self) -> str:
+        return {"Row": "table", "Picture": "image", "Text": "text"}[type(self.subject).__name__]
+
+    def predict(self, rows: Any) -> Floats:
+        """The surrogate's output for any rows of a table."""
+        from irframe.modalities.table.rows import frame_like
+
+        if not isinstance(self.subject, Row):
+            raise InputError(f"predict() takes rows of a table, and this explains {self.modality}.")
+        parts: list[Any] = [node for node in self.tree if node.concept] if self.tree else self.effects
+        needed = dict.fromkeys(name for part in parts for name in part.concept.columns)
+        frame = frame_like(rows, self.subject, list(needed))
+        predictions = np.full(len(frame), self.intercept)
+        with blame("Reading the rows", InputError):
+            for effect in [] if self.tree else self.effects:
+                predictions += effect.weight * cast(Conditions, effect.concept).holds(frame)
+            places = np.zeros(len(frame), int)
+            for place, node in enumerate(self.tree):
+                here = places == place
+                predictions[here] = node.prediction
+                if isinstance(node.concept, Conditions):
+                    places[here] = np.where(node.concept.holds(frame)[here], node.present, node.absent)
+        return predictions
+
+    def to_frame(self) -> "pd.DataFrame":
+        """The effects, a row for each, with their 95% intervals."""
+        import pandas as pd
+
+        rows = [(effect.label, effect.weight, effect.stderr, *effect.interval) for effect in self.effects]
+        return pd.DataFrame(rows, columns=["label", "weight", "stderr", "low", "high"])
+
+    def to_json(self) -> str:
+        return saving.write(self)
+
+    @classmethod
+    def from_json(cls, text: str | bytes) -> "Explanation":
+        """Read what `to_json` wrote. Neither the model nor any plugin is needed."""
+        return saving.read(text, cls)
+
+    def to_html(self) -> str:
+        """One self-contained page."""
+        from irframe.report.page import page
+
+        return page(self)
+
+    def plot(self, ax: "Axes | None" = None) -> "Figure":
+        """Draw the explanation, on `ax` or on a new figure."""
+        from irframe.report.plots import plot
+
+        return plot(self, ax)
+
+    def _repr_html_(self) -> str:
+        from irframe.report.page import inline
+
+        return inline(self)
+
+    def __str__(self) -> str:
+        from irframe.report.terminal import as_text
+
+        return as_text(self)
+
+    def __repr__(self) -> str:
+        leading = ", ".join(f"{effect.label!r}: {effect.weight:+.3g}" for effect in self.effects[:3])
+        return f"<Explanation of {self.target!r} = {self.prediction:.4g}: {leading}{', ...' * (len(self.effects) > 3)}>"

@@ -1,0 +1,16 @@
+"""The bin that holds the instance."""
+
+import math
+from bisect import bisect_left
+from collections.abc import Sequence
+
+from irframe import Cell, Condition
+
+
+def own_bin(column: int, value: float, edges: Sequence[float] | None) -> Cell:
+    """The bin `low < x <= high` between sorted edges. With no edges, a category or a gap is its own bin."""
+    if edges is None or math.isnan(value):
+        return Cell((Condition.equal_to(column, value),))
+    place = bisect_left(edges, value)
+    low, high = edges[place - 1] if place else -math.inf, edges[place] if place < len(edges) else math.inf
+    return Cell((Condition(column, low, high),))

@@ -1,0 +1,36 @@
+"""A neighbourhood that is centred on the row."""
+
+from typing import ClassVar
+
+import attrs
+import numpy as np
+from attrs import validators
+
+from irframe import Bools, Draws, Floats, Locality, Sample, Table
+
+
+@attrs.frozen(kw_only=True)
+class Local:
+    """Keep some of the row's values, and redraw the others from their columns' observed values.
+
+    keep: the chance that a value is kept.
+    """
+
+    modalities: ClassVar[tuple[str, ...]] = ("table",)
+
+    keep: float = attrs.field(default=0.5, validator=[validators.ge(0), validators.lt(1)])
+
+    def sample(self, around: Locality, draws: Draws) -> Sample:
+        table = around.table
+        assert table
+        kept, donors, weights = draws.remember(self, lambda: self._draw(table, draws))
+        return Sample(np.where(kept, around.instance[:, None], donors).T, weights)
+
+    def _draw(self, table: Table, draws: Draws) -> tuple[Bools, Floats, Floats]:
+        """(columns, n) choices of what to keep and what to put in its place, and each row's weight."""
+        uniform = draws.uniform(table.unit_count)
+        kept = uniform < self.keep
+        donors = table.observed((uniform - np.float32(self.keep)) / np.float32(1 - self.keep))
+        # Copies of the row are one observation. Counted as many, its own quirk would pass for an effect.
+        copies = kept.all(axis=1) & (table.unit_count > 1)
+        return kept.T[table.units], donors.T, np.where(copies, 0.0, 1.0)

@@ -1,0 +1,47 @@
+"""A linear surrogate."""
+
+import attrs
+import numpy as np
+from attrs import validators
+
+from irframe import Design, Fit
+from irframe_builtins.surrogates._pairs import find_pairs
+from irframe_builtins.surrogates._squares import Moments
+
+
+@attrs.frozen(kw_only=True)
+class Ols:
+    """Weighted least squares on the concepts. If there are more than `top`, forward selection picks them.
+
+    intercept: fit one, or pass through zero where every concept is absent.
+    ridge: the penalty on squared weights, with each sample counting about 1.
+    pairs: the most pairs of concepts to report that matter only together. They do not change the weights.
+    """
+
+    intercept: bool = True
+    ridge: float = attrs.field(default=0.0, validator=[validators.ge(0), validators.le(1e12)])
+    pairs: int = attrs.field(default=3, validator=validators.ge(0))
+
+    def fit(self, design: Design, rng: np.random.Generator) -> Fit:
+        moments = Moments(
+            design.concepts, design.target, design.weights, design.replicates, self.intercept, self.ridge
+        )
+        (varied,) = np.nonzero(moments.variances[0] > moments.floor + self.ridge)
+        selects = len(varied) > design.top
+        picks = moments.select(design.top) if selects else np.tile(varied, (len(moments.folds), 1))
+        common = moments.solve(np.broadcast_to(picks[0], picks.shape), others=selects)
+        # Each fold makes its own selection too, so that nothing of a point is in the fit that predicts it.
+        own = moments.solve(picks) if selects else common
+        held_out = np.empty(len(design.weights))
+        for fold, part in enumerate(moments.parts, start=bool(design.replicates)):
+            held_out[part] = (
+                own.intercepts[fold] + own.weights[fold, picks[fold]] @ design.concepts.T[picks[fold], part]
+            )
+        fit = Fit(
+            intercept=float(common.intercepts[0]),
+            weights=common.weights[0],
+            used=picks[0],
+            refits=common.weights[1:],
+            held_out=held_out,
+        )
+        return attrs.evolve(fit, pairs=find_pairs(design, fit, self.pairs)) if self.pairs else fit
