@@ -73,7 +73,7 @@ def to_tensor(batch: Any) -> Any:
 def pixels(batch: Any, form: ImageForm, device: Any) -> Any:
     """Images as an (N, C, H, W) tensor of their own type."""
     if form.container == "pil":
-        batch = np.stack([image.convert("RGB") if image.mode == "P" else image for image in batch])
+        batch = np.stack(batch)
     images = to_tensor(batch).to(device)
     if images.ndim == 3:
         return images[:, None]
@@ -92,12 +92,9 @@ def photos(batch: Any, form: ImageForm, device: Any, channels: int) -> Any:
     """(N, `channels`, H, W) images: bytes if they came as such, and otherwise floats in 0..1."""
     import torch
 
-    if form.container == "pil" and form.detail in ("CMYK", "YCbCr", "HSV", "LAB") and channels <= 3:
-        images = pixels([image.convert("RGB") for image in batch], form, device)
-    else:
-        images = pixels(batch, form, device)
-        if images.dtype != torch.uint8 or (set(form.low), set(form.high)) != ({0}, {255}):
-            images = to_unit(images, form)
+    images = pixels(batch, form, device)
+    if images.dtype != torch.uint8 or (set(form.low), set(form.high)) != ({0}, {255}):
+        images = to_unit(images, form)
     given = images.shape[1]
     if given == channels:
         return images

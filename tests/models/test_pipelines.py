@@ -55,6 +55,15 @@ def test_scores_are_the_pipelines_own_matched_by_name(config, settings, outputs)
     np.testing.assert_allclose(scores, by_name(pipeline(TEXTS, top_k=None), adapter.classes), atol=1e-5)
 
 
+def test_explaining_a_pipeline_targets_its_own_label_and_score():
+    pipeline = make()
+    explanation, [own] = irframe.explain(pipeline, "not bad film"), pipeline("not bad film")
+    assert (explanation.target, explanation.prediction) == (
+        own["label"],
+        pytest.approx(own["score"], abs=1e-5),
+    )
+
+
 def test_a_long_text_is_read_up_to_the_offset_that_reads_gives():
     adapter, text = PipelineAdapter(make()), "bad " * 14 + "good film " * 50
     assert adapter.reads(text) == len("bad " * 14) - 1

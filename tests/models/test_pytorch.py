@@ -68,7 +68,6 @@ def test_every_form_of_a_photo_gives_the_same_input():
     expected = received(module, PHOTO[None], form(PHOTO))
     for batch, described in [
         ([Image.fromarray(PHOTO)], form(PHOTO, "pil", detail="RGB")),
-        ([Image.fromarray(PHOTO).convert("CMYK")], form(rgba, "pil", detail="CMYK")),
         (torch.tensor(first)[None], form(first, "tensor", first=True)),
         (PHOTO[None] / 255, form(PHOTO / 255, high=1)),
         (deep[None], form(deep, high=65535)),
@@ -151,6 +150,17 @@ def test_bfloat16_changes_the_outputs_a_little_and_the_module_not_at_all():
     rough = irframe.bfloat16(module)(rows)
     assert 0 < abs(rough - TorchAdapter(module)(rows)).max() < 0.02
     assert module.weight.dtype == torch.float32
+
+
+@pytest.mark.parametrize("wrap", [lambda module: module, irframe.bfloat16], ids=["float32", "bfloat16"])
+@pytest.mark.parametrize("hold", [np.asarray, Image.fromarray, torch.tensor])
+def test_explaining_a_module_finds_the_corner_that_it_reads(hold, wrap):
+    module = nn.Sequential(nn.Flatten(), nn.Linear(3 * 16 * 16, 1, bias=False))
+    nn.init.zeros_(module[1].weight).data.view(3, 16, 16)[0, :8, 8:] = 1 / 64
+    white = hold(np.full((16, 16, 3), 255, np.uint8))
+    effect = irframe.explain(wrap(module), white, segmenter="grid:rows=2,columns=2").effects[0]
+    assert effect.concept.mask[:8, 8:].all()
+    assert effect.weight == pytest.approx(0.5, abs=0.01)
 
 
 def test_named_torchvision_weights_bring_their_own_transform(monkeypatch):
