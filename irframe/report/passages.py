@@ -1,0 +1,48 @@
+"""A text cut into shaded and plain pieces, in its original layout."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from irframe.modalities.text.records import Text, Token
+from irframe.report import wording
+from irframe.report.safety import printable
+from irframe.results.explanation import Explanation
+
+GAP = " [...] "
+_CONTEXT = 60  # characters kept on each side of a reason, when a text is too long to show
+
+
+class Piece(NamedTuple):
+    text: str
+    weight: float = 0.0
+    strength: float = 0.0
+    """The weight's size as a share of the largest."""
+
+
+def pieces(explanation: Explanation, characters: int, marks: int) -> list[Piece]:
+    """At most about `characters` of the text, around its main reasons, with at most `marks` spans shaded."""
+    assert isinstance(explanation.subject, Text)
+    text, found = explanation.subject.text, wording.reasons(explanation)
+    # Every reason's first occurrence comes before any second, so that a common word cannot crowd out the rest.
+    spans = sorted(
+        (occurrence, rank, start, end)
+        for rank, effect in enumerate(found)
+        if isinstance(effect.concept, Token)
+        for occurrence, (start, end) in enumerate(effect.concept.spans[:marks])
+    )[:marks]
+    hidden, plain = -2, -1
+    owners, room = np.full(len(text), hidden), characters
+    for start, end in [*((start - _CONTEXT, end + _CONTEXT) for *_, start, end in spans), (0, len(text))]:
+        fresh = max(start, 0) + np.flatnonzero(owners[max(start, 0) : end] == hidden)[:room]
+        owners[fresh], room = plain, room - len(fresh)
+    for _, rank, start, end in spans:
+        owners[start:end][owners[start:end] == plain] = rank
+    starts = np.flatnonzero(np.diff(owners, prepend=hidden - 1)).tolist()
+    cut = []
+    for start, end in zip(starts, [*starts[1:], len(text)], strict=False):
+        owner = owners[start]
+        words = GAP if owner == hidden else printable(text[start:end].replace("\r\n", "\n"), keep="\n\t")
+        weight = found[owner].weight if owner >= 0 else 0.0
+        cut.append(Piece(words, weight, abs(weight / found[0].weight) if weight else 0.0))
+    return cut

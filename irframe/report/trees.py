@@ -1,0 +1,111 @@
+"""A tree surrogate for reading: its rules, its outline, and each counterfactual as before and after."""
+
+from os.path import commonprefix
+from typing import NamedTuple
+
+from irframe.modalities.table.records import Row, title
+from irframe.modalities.text.records import Text
+from irframe.report import wording
+from irframe.report.safety import name, quoted
+from irframe.results.explanation import Explanation
+from irframe.results.parts import Counterfactual, Rule
+
+_CONTEXT = 50  # characters on each side of a change to a text
+
+
+class Line(NamedTuple):
+    """A node of the tree. Lines come in reading order, each below its parent and one step further in."""
+
+    depth: int
+    answer: str
+    """The answer to the parent's question that leads here."""
+    text: str
+    detail: str
+    on_path: bool
+    leaf: bool
+
+
+class Change(NamedTuple):
+    what: str
+    before: str
+    after: str
+
+
+def outline(explanation: Explanation, most: int = 31) -> list[Line]:
+    """The instance's whole path, and as many of the other nodes as `most` allows, the likeliest first."""
+    tree, write = explanation.tree, wording.numerals_for(explanation)
+    path = [0]
+    while tree[path[-1]].concept is not None:
+        path.append(tree[path[-1]].present)
+    splits = [place for place, node in enumerate(tree) if node.concept is not None]
+    splits.sort(key=lambda place: (place not in path, -tree[place].coverage))
+    opened = set(splits[: max(len(path) - 1, most // 2)])
+    lines, waiting = [], [(0, 0, "")]
+    while waiting:
+        place, depth, answer = waiting.pop()
+        node = tree[place]
+        if place in opened:
+            opened.remove(place)
+            lines.append(Line(depth, answer, f"{name(node.label)}?", "", place in path, False))
+            waiting += [(node.absent, depth + 1, "no"), (node.present, depth + 1, "yes")]
+            continue
+        text = f"about {write(node.prediction)}" if node.outcome is None else quoted(node.outcome)
+        detail = "" if node.outcome is None else f"{write(node.prediction)}, "
+        detail += f"{wording.share(node.coverage)} of cases" + ", splits further" * (node.concept is not None)
+        lines.append(Line(depth, answer, text, detail, place in path, True))
+    return lines
+
+
+def tree_key(explanation: Explanation) -> str:
+    ends = (
+        "expected output"
+        if explanation.decision is None
+        else f"likeliest class, the {wording.output(explanation)}"
+    )
+    return f"Each branch ends with the {ends} and the share of similar cases that go that way."
+
+
+def rule_in_words(explanation: Explanation, rule: Rule) -> str:
+    then = (
+        f"the {wording.output(explanation)} is about {wording.numerals_for(explanation)(rule.prediction)}"
+        if rule.outcome is None
+        else f"the model tends to predict {quoted(rule.outcome)}"
+    )
+    mention = quoted if explanation.modality == "table" else name
+    conditions = " and ".join(mention(condition, 200) for condition in rule.conditions)
+    opening = f"If {conditions}, then {then}." if conditions else f"On all similar cases {then}."
+    right = "" if rule.precision is None else f", and is right for {wording.share(rule.precision)} of those"
+    return f"{opening} This covers {wording.share(rule.coverage)} of similar cases{right}."
+
+
+def supposing(explanation: Explanation, other: Counterfactual) -> str:
+    write, label = wording.numerals_for(explanation), name(other.label, 300)
+    return (
+        f"{label[:1].upper()}{label[1:]}, the model predicts {quoted(other.decision)}: the "
+        f"{wording.output(explanation)} goes from {write(explanation.prediction)} to {write(other.prediction)}."
+    )
+
+
+def changes(explanation: Explanation, other: Counterfactual) -> list[Change]:
+    """The cells of a row, or the stretch of a text, that differ. Images are compared as pictures."""
+    old, new = explanation.subject, other.subject
+    if isinstance(old, Row) and isinstance(new, Row):
+        cells = dict(zip(old.columns, old.values, strict=True))
+        return [
+            Change(
+                name(title(column)), wording.value_in_words(cells.get(column)), wording.value_in_words(value)
+            )
+            for column, value in zip(new.columns, new.values, strict=True)
+            if value != cells.get(column)
+        ][:20]
+    if isinstance(old, Text) and isinstance(new, Text):
+        head = len(commonprefix([old.text, new.text]))
+        tail = len(commonprefix([old.text[head:][::-1], new.text[head:][::-1]]))
+        return [Change("text", _around(old.text, head, tail), _around(new.text, head, tail))]
+    return []
+
+
+def _around(text: str, head: int, tail: int) -> str:
+    start, end = max(0, head - _CONTEXT), len(text) - max(0, tail - _CONTEXT)
+    stretch = " ".join(text[start:end].split())
+    return name("..." * (start > 0) + stretch + "..." * (end < len(text)), 300) or "(empty)"
