@@ -7,7 +7,7 @@ from pathlib import Path
 import click
 
 from irframe.composition.discovery import registry
-from irframe.errors import IrframeError
+from irframe.errors import IrframeError, listed
 from irframe.hookspecs import KINDS
 
 
@@ -64,12 +64,8 @@ def check(kind: str | None, component: str | None) -> None:
             name = installed.name_of(entry)
             try:
                 options = options_of(entry.load()).values()
-                if required := [
-                    f"{option.name}=..." for option in options if option.default is attrs.NOTHING
-                ]:
-                    advice = (
-                        f"It needs options: irframe plugins check {entry.kind} {name}:{','.join(required)}"
-                    )
+                if required := [option.name for option in options if option.default is attrs.NOTHING]:
+                    advice = f"It needs {listed(required)}. See irframe.testing.check, which takes options."
                     outcomes[_report("skipped", f"{entry.kind} {name}", advice)] += 1
                 else:
                     outcomes[_check(entry.kind, name)] += 1

@@ -29,7 +29,7 @@ def resize(image: Floats, shape: tuple[int, int], *, smooth: bool = False) -> Fl
     resized = np.empty((*shape, image.shape[2]), np.float32)
     for channel in range(image.shape[2]):
         plane = Image.fromarray(np.ascontiguousarray(image[..., channel], np.float32))
-        resized[..., channel] = plane.resize(shape[::-1], method)
+        resized[..., channel] = np.asarray(plane.resize(shape[::-1], method))
     return resized
 
 
@@ -38,4 +38,5 @@ def resize_labels(labels: Ints, shape: tuple[int, ...]) -> Ints:
     rows, columns = (
         (2 * np.arange(new) + 1) * old // (2 * new) for old, new in zip(labels.shape, shape[:2], strict=True)
     )
-    return labels.astype(np.min_scalar_type(labels.max())).take(columns, axis=1).take(rows, axis=0)
+    compact: Ints = labels.astype(np.min_scalar_type(labels.max()))
+    return compact[:, columns].take(rows, axis=0)

@@ -5,7 +5,7 @@ import math
 import attrs
 import numpy as np
 from attrs.validators import ge
-from scipy.ndimage import binary_dilation
+from scipy.ndimage import binary_dilation, uniform_filter
 from skimage.restoration import inpaint_biharmonic
 
 import irframe
@@ -22,7 +22,7 @@ class Inpaint:
 
     def fill(self, image: irframe.Floats, segments: irframe.Ints, rng: np.random.Generator) -> irframe.Floats:
         step = math.ceil(max(segments.shape) / self.side)
-        small = image[::step, ::step].astype(float)
+        small = uniform_filter(image, (step, step, 1), float)[::step, ::step]
         filled = np.full(image.shape, 0.5, np.float32)
         for label in range(int(segments.max()) + 1):
             rows, columns = np.nonzero(segments == label)
