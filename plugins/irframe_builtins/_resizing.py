@@ -38,5 +38,5 @@ def resize_labels(labels: Ints, shape: tuple[int, ...]) -> Ints:
     rows, columns = (
         (2 * np.arange(new) + 1) * old // (2 * new) for old, new in zip(labels.shape, shape[:2], strict=True)
     )
-    compact: Ints = labels.astype(np.min_scalar_type(labels.max()))
-    return compact[:, columns].take(rows, axis=0)
+    resized: Ints = labels.astype(np.min_scalar_type(labels.max())).take(columns, axis=1).take(rows, axis=0)
+    return resized
