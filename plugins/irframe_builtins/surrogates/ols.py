@@ -8,6 +8,9 @@ from irframe import Design, Fit
 from irframe_builtins.surrogates._pairs import find_pairs
 from irframe_builtins.surrogates._squares import Moments
 
+_RARE = 32  # points on a concept's rarer side, and at most this share of the sample
+_FLUKE = 4  # standard errors
+
 
 @attrs.frozen(kw_only=True)
 class Ols:
@@ -44,4 +47,21 @@ class Ols:
             refits=common.weights[1:],
             held_out=held_out,
         )
+        if self.intercept and design.replicates:
+            fit = _without_flukes(fit, design, moments)
         return attrs.evolve(fit, pairs=find_pairs(design, fit, self.pairs)) if self.pairs else fit
+
+
+def _without_flukes(fit: Fit, design: Design, moments: Moments) -> Fit:
+    """Leave out concepts that hardly vary, unless they beat noise: a weight from a few points can be huge."""
+    counts, total = moments.variances[0, fit.used], design.weights.sum()
+    noise = design.weights @ np.square(fit.held_out - design.target) / total
+    fluke = (counts < min(_RARE, total / _RARE)) & (fit.weights[fit.used] ** 2 * counts < _FLUKE**2 * noise)
+    if not fluke.any():
+        return fit
+    kept = np.ones(len(fit.weights))
+    kept[fit.used[fluke]] = 0
+    intercept = fit.intercept + float(fit.weights * (1 - kept) @ moments.means[0, :-1])
+    return attrs.evolve(
+        fit, intercept=intercept, weights=fit.weights * kept, refits=fit.refits * kept, used=fit.used[~fluke]
+    )
