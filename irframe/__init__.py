@@ -21,6 +21,7 @@ if TYPE_CHECKING:
     from irframe.protocols import Segmenter as Segmenter
     from irframe.protocols import Surrogate as Surrogate
     from irframe.protocols import Tokeniser as Tokeniser
+    from irframe.report.summary import summarise as summarise
     from irframe.results.explanation import Explanation as Explanation
     from irframe.results.failure import Failure as Failure
     from irframe.values.arrays import Bools as Bools
@@ -47,6 +48,7 @@ _HOMES = {
     "hookspecs": ["Offer", "hookimpl"],
     "models.precision": ["bfloat16"],
     "protocols": ["Discretiser", "Occluder", "Sampler", "Segmenter", "Surrogate", "Tokeniser"],
+    "report.summary": ["summarise"],
     "results.explanation": ["Explanation"],
     "results.failure": ["Failure"],
     "values.arrays": ["Bools", "Floats", "Ints"],

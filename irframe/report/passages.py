@@ -46,3 +46,13 @@ def pieces(explanation: Explanation, characters: int, marks: int) -> list[Piece]
         weight = found[owner].weight if owner >= 0 else 0.0
         cut.append(Piece(words, weight, abs(weight / found[0].weight) if weight else 0.0))
     return cut
+
+
+def paragraphs(cut: list[Piece]) -> list[list[Piece]]:
+    """The pieces of each line. A line takes its own direction, from its first letter."""
+    lines: list[list[Piece]] = [[]]
+    for piece in cut:
+        for place, part in enumerate(piece.text.split("\n")):
+            lines += [[]] if place else []
+            lines[-1] += [piece._replace(text=part)] if part else []
+    return lines

@@ -38,6 +38,11 @@ def literal(text: object) -> tuple[str, dict[str, Any]]:
     return shown, lettering(shown)
 
 
+def minus(number: str) -> str:
+    """A written number with a true minus sign, which is as wide as a plus."""
+    return number.replace("-", "\N{MINUS SIGN}")
+
+
 def tidy(ax: "Axes") -> None:
     """Leave an axes only its bottom edge, and faint lines behind the data."""
     ax.spines[["top", "right", "left"]].set_visible(False)

@@ -66,7 +66,8 @@ def _trimmed(text: str) -> str:
 
 def _blocks(explanation: Explanation, width: int, blocks: bool) -> Iterator[RenderableType]:
     write = wording.numerals_for(explanation)
-    yield said(wording.headline(explanation), "bold")
+    verdict, trust = wording.headline(explanation)
+    yield Text.assemble(said(verdict, "bold"), " ", said(trust))
     if explanation.modality == "text":
         yield Padding(_passage(explanation), (1, 0, 0, 2))
     yield Padding(_waterfall(explanation, width, blocks), (1, 0))
@@ -82,8 +83,7 @@ def _blocks(explanation: Explanation, width: int, blocks: bool) -> Iterator[Rend
         yield from _section("Tree (* marks this case's path)", _tree(explanation))
     yield from _section("What would change the decision", list(_counterfactuals(explanation)))
     yield from _section("Warnings", [said(warning, "yellow") for warning in wording.warnings(explanation)])
-    figures = "; ".join(f"{label.lower()} {figure}" for label, figure, _ in wording.facts(explanation))
-    yield said(f"\n{figures.capitalize()} ({explanation.stopped}).", "dim")
+    yield said(f"\n{wording.figures(explanation)}", "dim")
 
 
 def _section(heading: str, lines: list[Text]) -> Iterator[RenderableType]:
@@ -96,11 +96,12 @@ def _waterfall(explanation: Explanation, width: int, blocks: bool) -> Table:
     rows = waterfall.steps(explanation)
     low, high = waterfall.extent(rows)
     cells = width // 5 if width >= 70 else 0
-    heading = "this case" if explanation.modality == "table" else ""
     uncertain = any(row.margin for row in rows)
-    columns = [0, 1, 2, *[3] * uncertain, *[4] * bool(cells)]
-    table = grid(*(("", heading, "effect", "95%", "")[place] for place in columns), right=(2,))
-    for column in table.columns[2:]:
+    columns = [0, *[1] * (explanation.modality == "table"), 2, *[3] * uncertain, *[4] * bool(cells)]
+    table = grid(
+        *(("", "this case", "effect", "95%", "")[place] for place in columns), right=(columns.index(2),)
+    )
+    for column in table.columns[columns.index(2) :]:
         column.no_wrap = True
     for row in rows:
         first, last = sorted(round((end - low) / (high - low) * (cells - 1)) for end in (row.start, row.end))
@@ -108,7 +109,7 @@ def _waterfall(explanation: Explanation, width: int, blocks: bool) -> Table:
         style, reason = _STYLES[row.kind], row.kind in ("raises", "lowers")
         texts = (
             Text(row.label, "" if reason else style),
-            Text(row.detail if reason else "", "dim"),
+            Text(row.value, "dim"),
             Text(row.amount, style),
             Text(row.margin and f"+/-{row.margin}", "dim"),
             Text(" " * first + stroke * max(1, last - first), style),
@@ -141,6 +142,9 @@ def _tree(explanation: Explanation) -> list[Text]:
 
 def _counterfactuals(explanation: Explanation) -> Iterator[Text]:
     for other in explanation.counterfactuals:
-        yield said(trees.supposing(explanation, other))
+        yield said(trees.supposing(other))
         for change in trees.changes(explanation, other):
-            yield Text(f"  {change.what}: {change.before} -> {change.after}", "dim")
+            if len(change.before) + len(change.after) < 60:
+                yield said(f"  {change.what}: {change.before} -> {change.after}", "dim")
+            else:
+                yield Text(f"  before: {change.before}\n  after:  {change.after}", "dim")

@@ -10,7 +10,7 @@ from irframe.report.safety import name, quoted
 from irframe.results.explanation import Explanation
 from irframe.results.parts import Counterfactual, Rule
 
-_CONTEXT = 50  # characters on each side of a change to a text
+_CONTEXT = 30  # characters on each side of a change to a text
 
 
 class Line(NamedTuple):
@@ -31,7 +31,7 @@ class Change(NamedTuple):
     after: str
 
 
-def outline(explanation: Explanation, most: int = 31) -> list[Line]:
+def outline(explanation: Explanation, most: int = 21) -> list[Line]:
     """The instance's whole path, and as many of the other nodes as `most` allows, the likeliest first."""
     tree, write = explanation.tree, wording.numerals_for(explanation)
     path = [0]
@@ -78,16 +78,19 @@ def rule_in_words(explanation: Explanation, rule: Rule) -> str:
     return f"{opening} This covers {wording.share(rule.coverage)} of similar cases{right}."
 
 
-def supposing(explanation: Explanation, other: Counterfactual) -> str:
-    write, label = wording.numerals_for(explanation), name(other.label, 300)
-    return (
-        f"{label[:1].upper()}{label[1:]}, the model predicts {quoted(other.decision)}: the "
-        f"{wording.output(explanation)} goes from {write(explanation.prediction)} to {write(other.prediction)}."
-    )
+def supposing(other: Counterfactual) -> str:
+    label = name(other.label, 300)
+    return f"{label[:1].upper()}{label[1:]}, the model would predict {quoted(other.decision)}."
 
 
 def changes(explanation: Explanation, other: Counterfactual) -> list[Change]:
-    """The cells of a row, or the stretch of a text, that differ. Images are compared as pictures."""
+    """What differs in a row or a text, and then the model's output. Images are compared as pictures."""
+    write = wording.numerals_for(explanation)
+    output = Change(wording.output(explanation), write(explanation.prediction), write(other.prediction))
+    return [*_differences(explanation, other), output]
+
+
+def _differences(explanation: Explanation, other: Counterfactual) -> list[Change]:
     old, new = explanation.subject, other.subject
     if isinstance(old, Row) and isinstance(new, Row):
         cells = dict(zip(old.columns, old.values, strict=True))
@@ -107,5 +110,8 @@ def changes(explanation: Explanation, other: Counterfactual) -> list[Change]:
 
 def _around(text: str, head: int, tail: int) -> str:
     start, end = max(0, head - _CONTEXT), len(text) - max(0, tail - _CONTEXT)
+    # Cut between words, where there is a space near enough.
+    start = text.rfind(" ", max(0, start - 15), start) + 1 or (start if start > 15 else 0)
+    end = max(text.find(" ", end, end + 15), end if len(text) - end > 15 else 0) or len(text)
     stretch = " ".join(text[start:end].split())
     return name("..." * (start > 0) + stretch + "..." * (end < len(text)), 300) or "(empty)"

@@ -1,5 +1,6 @@
 """The rows of a waterfall, which runs from the baseline, by way of each reason, to the prediction."""
 
+import math
 from typing import Literal, NamedTuple
 
 from irframe.modalities.table.records import Conditions, Row, title
@@ -14,43 +15,59 @@ MOST = 10
 class Step(NamedTuple):
     kind: Literal["total", "raises", "lowers", "other"]
     label: str
-    detail: str
-    """The row's own value beside a condition, and a gloss beside anything else."""
     start: float
     end: float
     amount: str
+    gloss: str = ""
+    """A few words on a step that is not a reason."""
+    value: str = ""
+    """The row's own, beside a condition."""
     margin: str = ""
     reach: float = 0.0
-    """Half the width of the 95% interval."""
+    """Half the width of the 95% interval, which `margin` writes out."""
 
 
-def steps(explanation: Explanation, most: int = MOST) -> list[Step]:
+def steps(explanation: Explanation) -> list[Step]:
     write, level = wording.numerals_for(explanation), explanation.intercept
-    rows = [Step("total", "Baseline", wording.baseline(explanation), level, level, write(level))]
-    shown = wording.reasons(explanation)[:most]
+    rows = [Step("total", "Baseline", level, level, write(level), wording.baseline(explanation))]
+    shown = leading(explanation)
     for effect in shown:
         rows.append(
             Step(
                 "raises" if effect.weight > 0 else "lowers",
                 name(effect.label),
-                own_value(explanation, effect),
                 level,
-                level := level + effect.weight,
+                level + effect.weight,
                 write(effect.weight, signed=True),
-                wording.margin(effect, write),
-                effect.interval[1] - effect.weight,
+                value=own_value(explanation, effect),
+                margin=wording.margin(effect, write),
+                reach=effect.interval[1] - effect.weight,
             )
         )
-    end = explanation.prediction - explanation.remainder
+        level += effect.weight
+    final = explanation.prediction
+    end = final - explanation.remainder
     if others := sum(effect.weight != 0 for effect in explanation.effects) - len(shown):
-        label = wording.count(others, "other effect")
-        rows.append(Step("other", label, "small or uncertain", level, end, write(end - level, signed=True)))
-    final, remainder = explanation.prediction, write(explanation.remainder, signed=True)
+        label, amount = wording.count(others, "other"), write(end - level, signed=True)
+        rows.append(Step("other", label, level, end, amount, "smaller or uncertain"))
     return [
         *rows,
-        Step("other", "Remainder", "not explained", end, final, remainder),
-        Step("total", "Prediction", "the model's own", final, final, write(final)),
+        Step("other", "Remainder", end, final, write(explanation.remainder, signed=True), "not explained"),
+        Step("total", "Prediction", final, final, write(final), "the model's own"),
     ]
+
+
+def leading(explanation: Explanation) -> list[Effect]:
+    """The reasons that get a bar. An image has fewer, since each is outlined on it too."""
+    return wording.reasons(explanation)[: 8 if explanation.modality == "image" else MOST]
+
+
+def ticks(low: float, high: float) -> list[tuple[float, str]]:
+    """Three to five round numbers in a range, and how each is written."""
+    unit = 10.0 ** math.floor(math.log10((high - low) / 5))
+    gap = next(unit * times for times in (1, 2, 5, 10) if (high - low) / (unit * times) <= 5)
+    places = [gap * times for times in range(math.ceil(low / gap), math.floor(high / gap) + 1)]
+    return [(place, wording.numerals(100 * gap)(place)) for place in places]
 
 
 def extent(rows: list[Step]) -> tuple[float, float]:

@@ -12,11 +12,7 @@ NOUNS = {"table": "condition", "image": "segment", "text": "word"}
 _NEGLIGIBLE = 0.005  # of the largest weight: too thin a bar to see
 _NAMED = 0.2  # of the largest weight: a main reason
 
-_ABSENT = {
-    "table": "with none of the conditions met",
-    "image": "with the segments hidden",
-    "text": "with the words removed",
-}
+_ABSENT = {"table": "no condition met", "image": "segments hidden", "text": "words removed"}
 _AGAINST = {
     "table": "meeting that condition moves the {}, compared with similar cases that do not meet it",
     "image": "showing that segment moves the {}, compared with hiding it",
@@ -44,7 +40,7 @@ def share(fraction: float) -> str:
 
 def numerals(scale: float) -> Callable[..., str]:
     """A writer of numbers whose decimals line up, and give a number the size of `scale` three figures."""
-    decimals = max(0, 2 - math.floor(math.log10(scale))) if 0 < scale < math.inf else 3
+    decimals = max(0, 2 - math.floor(math.log10(scale) + 1e-9)) if 0 < scale < math.inf else 3
 
     def write(number: float, signed: bool = False) -> str:
         form = ".4g" if decimals > 7 or abs(number) >= 1e12 else f",.{decimals}f"
@@ -94,9 +90,9 @@ def output(explanation: Explanation) -> str:
     return f"{'output' if explanation.decision is None else 'probability of'} {quoted(explanation.target)}"
 
 
-def headline(explanation: Explanation) -> str:
-    """One sentence: what was predicted, the main reasons, and how far to trust them."""
-    return f"{_verdict(explanation)}{_because(explanation)}; {_trust(explanation)}."
+def headline(explanation: Explanation) -> tuple[str, str]:
+    """One sentence in two parts: what was predicted with its main reasons, and how far to trust them."""
+    return f"{_verdict(explanation)}{_because(explanation)};", f"{_trust(explanation)}."
 
 
 def _verdict(explanation: Explanation) -> str:
@@ -125,7 +121,7 @@ def _because(explanation: Explanation) -> str:
         sides.setdefault(effect.weight > 0, []).append(mention(effect.label))
     if not sides:
         return f", and no {NOUNS[explanation.modality]} has a clear effect on that"
-    return ", " + " and ".join(
+    return ", " + ", and ".join(
         f"{'raised' if up else 'lowered'} most by {series(labels)}" for up, labels in sides.items()
     )
 
@@ -147,7 +143,7 @@ def series(words: Sequence[str]) -> str:
 
 
 def baseline(explanation: Explanation) -> str:
-    return "the average over similar cases" if explanation.tree else _ABSENT[explanation.modality]
+    return "average of similar cases" if explanation.tree else _ABSENT[explanation.modality]
 
 
 def key(explanation: Explanation) -> str:
@@ -157,10 +153,10 @@ def key(explanation: Explanation) -> str:
             f"Each bar shows how far one answer on this case's path through the tree moves the {output(explanation)}, "
             "starting from its average over similar cases."
         )
-    bounds = "" if explanation.decision is None else ", and the sum can stray outside 0 to 1"
+    bounds = "" if explanation.decision is None else ", and the sum can stray outside 0 to 1 on the way"
     return (
         f"Each bar shows how far {_AGAINST[explanation.modality].format(output(explanation))}. "
-        f"The baseline is only where the sum starts: it is an estimate, not a prediction for any real case{bounds}."
+        f"The baseline is only where the sum starts: it is an estimate, not one of the model's predictions{bounds}."
     )
 
 
@@ -181,6 +177,12 @@ def facts(explanation: Explanation) -> list[tuple[str, str, str]]:
             f"cases were put to the model. {_STOPS[explanation.stopped]}",
         ),
     ]
+
+
+def figures(explanation: Explanation) -> str:
+    """The facts on one line."""
+    listed = "; ".join(f"{label.lower()} {figure}" for label, figure, _ in facts(explanation))
+    return f"{listed.capitalize()} ({explanation.stopped})."
 
 
 def ties(explanation: Explanation) -> list[str]:
