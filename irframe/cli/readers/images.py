@@ -1,0 +1,57 @@
+"""Image files, as upright arrays of their own depth."""
+
+import os
+import warnings
+from pathlib import Path
+
+import numpy as np
+from PIL import Image, ImageOps
+
+from irframe import limits
+from irframe.cli.readers import check_file
+from irframe.errors import InputError
+from irframe.values.arrays import Array
+
+SUFFIXES = (".jpg", ".jpeg", ".jfif", ".png", ".tif", ".tiff", ".webp", ".bmp", ".gif")
+_FORMATS = ("JPEG", "PNG", "TIFF", "WEBP", "BMP", "GIF")
+_SMALLER = "Reduce the image, as the model will."
+
+
+def find_images(folder: Path) -> list[Path]:
+    """The images in a folder and below it, in order of name. Hidden files and folders are left out."""
+    found = []
+    for parent, folders, names in os.walk(folder):
+        folders[:] = [name for name in folders if not name.startswith(".")]
+        found += [Path(parent, name) for name in names if name.lower().endswith(SUFFIXES) and name[0] != "."]
+    if not found:
+        raise InputError(f"There are no images in {folder}. Their names must end in {', '.join(SUFFIXES)}.")
+    return sorted(found)
+
+
+def read_image(path: Path) -> Array:
+    """(H, W) for a grey image and (H, W, 3) for any other. What is see-through is laid on white."""
+    check_file(path)
+    try:
+        with warnings.catch_warnings():
+            warnings.simplefilter("ignore", Image.DecompressionBombWarning)  # ours is the lower limit
+            image = Image.open(path, formats=_FORMATS)
+        with image:
+            limits.check(f"pixels in {path}", image.width * image.height, limits.PIXELS, _SMALLER)
+            ImageOps.exif_transpose(image, in_place=True)
+            return _pixels(image)
+    except Image.DecompressionBombError as error:
+        raise InputError(f"{path} is over the limit of {limits.PIXELS:,} pixels. {_SMALLER}") from error
+    except Image.UnidentifiedImageError as error:
+        raise InputError(f"{path} is damaged, or is not one of: {', '.join(_FORMATS)}.") from error
+    except (OSError, ValueError, SyntaxError, EOFError) as error:
+        raise InputError(f"Cannot read the image {path}: {error}.") from error
+
+
+def _pixels(image: Image.Image) -> Array:
+    if image.mode.startswith(("I", "F")):  # converting these would clip them to 8 bits
+        deep = np.asarray(image)
+        return deep.astype(deep.dtype.newbyteorder("="))
+    mode = "L" if image.mode in ("1", "L", "LA") else "RGB"
+    if image.has_transparency_data:
+        image = Image.alpha_composite(Image.new("RGBA", image.size, "white"), image.convert("RGBA"))
+    return np.array(image if image.mode == mode else image.convert(mode))

@@ -1,0 +1,133 @@
+"""A table in a CSV, TSV, Parquet or xlsx file, read a chunk at a time."""
+
+from collections.abc import Hashable, Iterator, Sequence
+from functools import cache
+from itertools import dropwhile, islice
+from pathlib import Path
+from typing import NamedTuple
+
+import pandas as pd
+
+from irframe import limits
+from irframe.cli.readers import Reading, check_file
+from irframe.cli.readers.grid import Record, open_grid
+from irframe.cli.readers.header import UNNAMED, column_names, find_header, holds_totals, holds_units
+from irframe.cli.readers.texts import is_assumed
+from irframe.cli.streams import note
+from irframe.errors import InputError, blame
+
+GAPS = frozenset(
+    "|#N/A|#N/A N/A|#NA|-1.#IND|-1.#QNAN|-NaN|-nan|1.#IND|1.#QNAN|<NA>|N/A|NA|NULL|NaN|None|n/a|nan|null".split(
+        "|"
+    )  # noqa: SIM905
+)
+"""What pandas.read_csv takes for a missing value."""
+_HEAD = 50
+_CHUNK_CELLS, _LEAST_ROWS = 2**16, 1024
+_FEWER = "Keep only the columns that the model takes."
+
+
+class Chunk(NamedTuple):
+    frame: pd.DataFrame
+    """Indexed by line. Unless the file has types of its own, every cell is text."""
+    faults: dict[int, str]
+    """What is wrong with some of the lines."""
+
+
+class TableFile:
+    """A CSV file or a sheet. `expected` names columns that it should have, which tells its header from a title."""
+
+    typed = assumed = False
+    separator: str | None = None
+    columns: list[Hashable]
+
+    def __init__(self, path: Path, reading: Reading, expected: Sequence[Hashable]) -> None:
+        self.path, self.reading, self._note = path, reading, cache(note)
+        records, self.separator = open_grid(path, reading)
+        head = list(islice(dropwhile(lambda each: each.line < (reading.header_line or 0), records), _HEAD))
+        if not head:
+            raise InputError(f"{path} has no rows.")
+        self.assumed = self.separator is not None and is_assumed(path, reading)
+        limits.check(f"columns in {path}", max(len(each.cells) for each in head), limits.COLUMNS, _FEWER)
+        if reading.header_line == 0:
+            self.above, self.columns = 0, list(range(len(head[0].cells)))
+            return
+        header = head[0] if reading.header_line else find_header(path, head, expected)
+        self.above, self.columns = header.line, column_names(header.cells)
+        below = head[head.index(header) + 1 :]
+        if not below:
+            raise InputError(f"{path} has a header, on line {header.line}, and no rows below it.")
+        if len(below) > 1 and holds_units(below[0], below[1], GAPS):
+            self.above = below[0].line
+            self._note(f"Line {self.above} of {path} is left out: it holds units, not values.")
+
+    def chunks(self) -> Iterator[Chunk]:
+        records = dropwhile(lambda each: each.line <= self.above, open_grid(self.path, self.reading).records)
+        size = max(_LEAST_ROWS, _CHUNK_CELLS // len(self.columns))
+        rows = list(islice(records, size + 1))
+        while len(rows) > size:
+            yield self._chunk(rows[:size])
+            rows = [rows[-1], *islice(records, size)]
+        if rows and holds_totals(rows[-1], rows[:-1]):
+            self._note(f"Line {rows.pop().line} of {self.path} is left out: it holds totals.")
+        if rows:
+            yield self._chunk(rows)
+
+    def whole(self) -> pd.DataFrame:
+        frames = []
+        for frame, faults in self.chunks():
+            if faults:
+                raise InputError(faults[min(faults)])
+            frames.append(frame)
+        if not frames:
+            raise InputError(f"{self.path} has no rows.")
+        return pd.concat(frames)
+
+    def _chunk(self, rows: list[Record]) -> Chunk:
+        width, faults = len(self.columns), {}
+        for line, cells in rows:
+            if len(cells) != width:
+                unnamed = all(str(name).startswith(UNNAMED) for name in self.columns[len(cells) :])
+                if self.separator and (not unnamed or any(map(str.strip, cells[width:]))):
+                    faults[line] = (
+                        f"Line {line} of {self.path} has {len(cells)} fields, and the header has {width}. "
+                        f"Mend the line, put quotes around a value that holds {self.separator!r}, or pass --separator."
+                    )
+                cells[:] = (cells + [""] * width)[:width]
+        lines, values = zip(*rows, strict=True)
+        return Chunk(pd.DataFrame(list(values), index=list(lines), columns=self.columns, dtype=str), faults)
+
+
+class ParquetFile(TableFile):
+    typed = True
+
+    def __init__(self, path: Path, reading: Reading, expected: Sequence[Hashable]) -> None:
+        import pyarrow.parquet
+
+        self.path, self.reading = path, reading
+        check_file(path)
+        with blame(f"Reading {path} as Parquet", InputError):
+            self.file = pyarrow.parquet.ParquetFile(path)
+            self.columns = list(self.file.schema_arrow.empty_table().to_pandas().columns)
+        limits.check(f"columns in {path}", len(self.columns), limits.COLUMNS, _FEWER)
+        if not self.file.metadata.num_rows or not self.columns:
+            raise InputError(f"{path} has no rows.")
+
+    def chunks(self) -> Iterator[Chunk]:
+        done = 0
+        with blame(f"Reading {self.path} as Parquet", InputError):
+            for batch in self.file.iter_batches(max(_LEAST_ROWS, _CHUNK_CELLS // len(self.columns))):
+                yield Chunk(batch.to_pandas().set_axis(range(done + 1, done + len(batch) + 1)), {})
+                done += len(batch)
+
+    def whole(self) -> pd.DataFrame:
+        cells = self.file.metadata.num_rows * len(self.columns)
+        limits.check(f"cells in {self.path}", cells, limits.FILE_BYTES // 8, "Use a sample of its rows.")
+        with blame(f"Reading {self.path} as Parquet", InputError):
+            frame: pd.DataFrame = self.file.read().to_pandas()
+        return frame
+
+
+def open_table(path: Path, reading: Reading, expected: Sequence[Hashable] = ()) -> TableFile:
+    parquet = path.suffix.lower() in (".parquet", ".pq")
+    return (ParquetFile if parquet else TableFile)(path, reading, expected)

@@ -1,0 +1,49 @@
+"""Keeping standard output for the result, and everything else on standard error."""
+
+import os
+import re
+import sys
+from contextlib import AbstractContextManager, redirect_stdout
+from typing import Any
+
+import click
+
+from irframe.report.safety import printable
+
+_KEYWORDS = "batch_size|categorical|channels|classes|data|derived|frozen|groups|max_queries|outputs|samples|target|top"
+_SLOTS = "segmenter|occluder|tokeniser|discretiser|sampler|surrogate|scheduler|value_range"
+_KEYWORD = re.compile(rf"(?:^|(?<= ))({_KEYWORDS}|{_SLOTS})=(?:'([^' ]*)'|(\d+)|(?=[ .,:]|$))")
+
+
+def reserve_stdout() -> None:
+    """Move the process's descriptor 1 to standard error, so that native code and workers cannot print into a result."""
+    if sys.stdout is None or sys.stdout is not sys.__stdout__ or sys.stderr is None:
+        return
+    sys.stdout.flush()
+    encoding = "utf-8" if sys.stdout.encoding.lower() in ("ascii", "ansi_x3.4-1968") else sys.stdout.encoding
+    sys.stdout = os.fdopen(os.dup(1), "w", encoding=encoding, errors="backslashreplace")
+    os.dup2(2, 1)
+
+
+def aside() -> AbstractContextManager[Any]:
+    """Send what the user's code prints inside the block to standard error."""
+    return redirect_stdout(sys.stderr)
+
+
+def with_flags(message: str) -> str:
+    """A library message with its keywords, such as `outputs='logits'`, spelt as flags."""
+
+    def flag(match: re.Match[str]) -> str:
+        name = {"groups": "group"}.get(match[1], match[1]).replace("_", "-")
+        return f"--{name} {match[2] or match[3] or ''}".rstrip()
+
+    return _KEYWORD.sub(flag, message)
+
+
+def note(message: str, colour: str | None = None) -> None:
+    """Say something on standard error, with no control codes from users' text."""
+    click.secho(printable(message, keep="\n"), err=True, fg=colour)
+
+
+def complain(message: str) -> None:
+    note(f"Error: {with_flags(message)}", "red")
