@@ -6,6 +6,8 @@ from numbers import Number
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+import numpy as np
+
 from irframe import files
 from irframe.errors import InputError
 from irframe.report.safety import printable
@@ -53,13 +55,13 @@ def save_figure(figure: "Figure", path: str | os.PathLike[str]) -> None:
 
 def to_csv(frame: "pd.DataFrame", path: str | os.PathLike[str] | None = None) -> str:
     """CSV in which text that looks like a formula starts with an apostrophe. A named index is kept."""
-    table = frame.reset_index() if any(frame.index.names) else frame.copy()
+    table = (frame.reset_index() if any(frame.index.names) else frame).rename(columns=_inert)
     for place, dtype in enumerate(table.dtypes):
         if dtype.kind not in "biufmM":
-            table.isetitem(
-                place, table.iloc[:, place].astype(object).map(_inert, na_action="ignore").to_numpy()
-            )
-    text = table.rename(columns=_inert).to_csv(index=False, lineterminator="\n")
+            column = table.iloc[:, place]
+            cells = [None if gap else _inert(cell) for cell, gap in zip(column, column.isna(), strict=True)]
+            table.isetitem(place, np.array(cells, object))
+    text = table.to_csv(index=False, lineterminator="\n")
     if path is not None:
         _write(text, path)
     return text

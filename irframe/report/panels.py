@@ -97,7 +97,7 @@ def _shade(sheet: Sheet, x: float, y: float, width: float, size: float, up: bool
 def passage(sheet: Sheet, explanation: Explanation) -> None:
     size = 10.5
     sheet.y += 12
-    lines = 0
+    after_words = False
     for paragraph in passages.paragraphs(passages.pieces(explanation, characters=1000, marks=60)):
         units = [
             piece._replace(text=word)
@@ -105,8 +105,8 @@ def passage(sheet: Sheet, explanation: Explanation) -> None:
             for word in words(drawable(piece.text.replace("\t", "    ")), sheet.width - 10, size)
         ]
         backwards = _direction("".join(unit.text for unit in units)) == "R"
-        sheet.y += 0 if units or not lines else 6
-        lines = len(units)
+        sheet.y += 6 if after_words and not units else 0  # a run of blank lines is one gap
+        after_words = bool(units)
         for row in rows(units, [_width(unit, size) for unit in units], sheet.width):
             row = row[1:] if row[0] is not units[0] and row[0].text.isspace() else row
             x = sheet.width - sum(_width(unit, size) for unit in row) if backwards else 0
@@ -131,7 +131,7 @@ def _word(sheet: Sheet, x: float, y: float, unit: passages.Piece, mark: str, siz
 
 
 def _direction(text: str) -> str:
-    """ "L" or "R", from the first letter that has a direction."""
+    """L or R, from the first letter that has a direction."""
     kinds = (unicodedata.bidirectional(letter) for letter in text)
     return next((kind[0].replace("A", "R") for kind in kinds if kind in ("L", "R", "AL")), "")
 
@@ -140,10 +140,10 @@ def _left_to_right(row: list[passages.Piece], backwards: bool) -> list[tuple[pas
     """Words in the order they are seen, each with the mark of its direction. Matplotlib orders their letters."""
     base, own = "R" if backwards else "L", [_direction(unit.text) for unit in row]
     ways: list[str] = []
-    for place, unit in enumerate(row):
+    for place, unit in enumerate(row):  # a number goes with the word before it
         before = next(filter(None, reversed(own[:place])), base)
         own[place] = own[place] or (before if any(map(str.isdigit, unit.text)) else "")
-    for place, way in enumerate(own):
+    for place, way in enumerate(own):  # spaces and punctuation go with their neighbours, if those agree
         before, after = (next(filter(None, side), base) for side in (reversed(own[:place]), own[place:]))
         ways.append(way or (before if before == after else base))
     runs = [
@@ -199,7 +199,7 @@ def tree(sheet: Sheet, explanation: Explanation) -> None:
             sheet.line(elbow, colour, 1.8 if line.on_path else 0.7, zorder=2 + line.on_path)
         sheet.line([(x, y)], colour, marker="s" if line.leaf else "o", zorder=4)
         parents[line.depth] = y
-        said = f"{line.answer and f'{line.answer}: '}{line.text}{line.detail and f'  ({line.detail})'}"
+        said = f"{line.answer and f'{line.answer} → '}{line.text}{line.detail and f'  ({line.detail})'}"
         sheet.y += 1.7
         sheet.paragraph(
             said + "  ← this case" * (line.on_path and line.leaf), 8.5, line.on_path, x + 9, color=ink

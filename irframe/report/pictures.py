@@ -40,8 +40,8 @@ def segments(explanation: Explanation) -> list[Segment]:
         depth = np.asarray(distance_transform_edt(fine))
         deepest = np.argwhere(depth == depth.max())
         y, x = (deepest[len(deepest) // 2] - 0.5) / zoom
-        longest = sorted(find_contours(fine, 0.5), key=len, reverse=True)[:20]  # type: ignore[no-untyped-call]
-        outlines = [(approximate_polygon(line, 0.7)[:, ::-1] - 0.5) / zoom for line in longest]  # type: ignore[no-untyped-call]
+        longest = sorted(find_contours(fine, 0.5), key=len, reverse=True)[:20]
+        outlines = [(approximate_polygon(line, 0.4)[:, ::-1] - 0.5) / zoom for line in longest]
         badge = ("▲" if effect.weight > 0 else "▼") + "".join(re.findall(r"\d+", effect.label)[:1])
         strength = abs(effect.weight / found[0].weight)
         shown.append(Segment(name(effect.label), effect.weight > 0, strength, mask, badge, (x, y), outlines))

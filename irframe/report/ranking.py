@@ -53,15 +53,22 @@ def ranking(summary: "Summary") -> Ranking:
     ]
     for place, failure in list(summary.failures.items())[:3]:
         notes.append(f"Instance {place} failed: {name(failure.message, 300)}")
-    failed = f"{wording.count(len(summary.failures), 'instance')} failed and {'is' if len(summary.failures) == 1 else 'are'} left out"
+    failed = f"{wording.count(len(summary.failures), 'instance')} failed"
     if not total:
-        return Ranking("There are no explanations to summarise;", f"{failed}.", noun, [], notes[1:])
+        return Ranking(
+            "There are no explanations to summarise;",
+            f"{failed}." if summary.failures else "none was given.",
+            noun,
+            [],
+            notes[1:],
+        )
     main = [quoted(rank.concept) for rank in ranks[:3] if rank.length >= 0.2]
     drivers = (
         f"the model responds most to {wording.series(main)}" if main else f"no {noun} has a clear effect"
     )
+    typical = wording.share(median(summary.fits))
     trust = (
-        f"the typical one captures {wording.share(median(summary.fits))} of the model's behaviour on similar cases"
+        f"a typical explanation captures {typical} of the model's behaviour on similar cases"
         + (f", {summary.warned:,} came with a warning" if summary.warned else "")
         + (f", and {failed}." if summary.failures else ".")
     )
@@ -76,9 +83,8 @@ def as_text(summary: "Summary") -> str:
     for rank in view.ranks:
         cells = rank.concept, rank.importance, "#" * round(12 * rank.length), rank.among, rank.usual
         table.add_row(*map(said, cells))
-    return plain(
-        [said(f"{view.verdict} {view.trust}\n"), *[table, ""] * bool(view.ranks), *map(said, view.notes)]
-    )
+    opening, notes = said(f"{view.verdict} {view.trust}\n"), map(said, view.notes)
+    return plain([opening, table, "", *notes] if view.ranks else [opening, *notes])
 
 
 def html(summary: "Summary", whole: bool) -> str:

@@ -21,5 +21,5 @@ def name(text: object, most: int = 200) -> str:
     return printable(whole if len(whole) <= most else f"{whole[: most - tail - 3]}...{whole[-tail:]}")
 
 
-def quoted(text: object, most: int = 100) -> str:
+def quoted(text: object, most: int = 130) -> str:
     return OPEN + name(text, most) + CLOSE

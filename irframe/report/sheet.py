@@ -9,10 +9,13 @@ from functools import lru_cache
 from typing import Any
 
 import regex
+from matplotlib import rc_context
 from matplotlib.axes import Axes
+from matplotlib.backend_bases import RendererBase
 from matplotlib.figure import Figure
 from matplotlib.font_manager import FontProperties
 from matplotlib.patches import Polygon
+from matplotlib.text import Text
 from matplotlib.textpath import text_to_path
 
 from irframe.errors import InputError, brief
@@ -23,7 +26,7 @@ WIDTH, MARGIN = 560, 22
 LEADING = 1.4
 SIZE = 9.0
 
-_BOLD_LETTERS = regex.compile("[ -\u024f\u2010-\u2069\u2212▲▼]*")  # other scripts may have no bold font
+_BOLD_LETTERS = regex.compile("[ -\u024f\u200e-\u2069\u2212▲▼←→]*")  # other scripts may have no bold font
 
 
 class Plot(Figure):
@@ -33,6 +36,20 @@ class Plot(Figure):
         file = io.BytesIO()
         self.savefig(file, format="png")
         return file.getvalue()
+
+
+class _Line(Text):
+    """Text that grows and shrinks with its axes, which a layout engine or a window may resize."""
+
+    def __init__(self, x: float, y: float, text: str, size: float, **keywords: Any) -> None:
+        super().__init__(x, y, text, in_layout=False, clip_on=False, **keywords)
+        self.size = size
+
+    def draw(self, renderer: RendererBase) -> None:
+        pixels = self.get_transform().get_matrix()[0, 0]
+        self.get_fontproperties().set_size(self.size * pixels / renderer.points_to_pixels(1))
+        with rc_context({"text.hinting": "no_hinting"}):  # which would make small type wider than it measured
+            super().draw(renderer)
 
 
 class Sheet:
@@ -46,7 +63,9 @@ class Sheet:
     ) -> None:
         """One line of `drawable` text, centred on the height `y`."""
         keywords = {"color": INK, "va": "baseline", **_font(text, bold), **keywords}
-        self.marks.append(lambda ax, k: ax.text(x, y + 0.35 * size, text, fontsize=size * k, **keywords))
+        self.marks.append(
+            lambda ax, k: ax.add_artist(_Line(x, y + 0.35 * size, text, size, fontsize=size * k, **keywords))
+        )
 
     def lines(self, x: float, y: float, lines: Sequence[str], size: float = SIZE, **keywords: Any) -> None:
         """Several lines, centred together on the height `y`."""
@@ -100,17 +119,19 @@ def draw(lay_out: Callable[[Sheet], None], ax: Axes | None) -> Figure:
     if ax is None:
         lay_out(sheet := Sheet(WIDTH))
         width, height = WIDTH + 2 * MARGIN, sheet.y + 2 * MARGIN
-        figure = Plot(figsize=(width / 72, height / 72), dpi=110, facecolor="white", layout="none")
+        figure = Plot(figsize=(width / 72, height / 72), dpi=110, facecolor="white")
+        figure.set_layout_engine("none")
         ax = figure.add_axes((MARGIN / width, MARGIN / height, WIDTH / width, sheet.y / height))
     else:
         ax.set_aspect("auto")
         ax.apply_aspect()
-        width, height = ax.bbox.size * 72 / ax.figure.dpi
+        width, height = (side * 72 / ax.figure.dpi for side in ax.bbox.size)
         scale = min(1.0, width / 420)
         lay_out(sheet := Sheet(width / scale))
         while sheet.y * scale > height:
             scale *= min(0.95, (height / (sheet.y * scale)) ** 0.5)
             lay_out(sheet := Sheet(width / scale))
+    sheet.box(-4, -4, sheet.width + 8, sheet.y + 8, "white", zorder=-1)  # the ink is dark, whatever the style
     for mark in sheet.marks:
         mark(ax, scale)
     ax.set(xlim=(0, sheet.width), ylim=(sheet.y, 0), aspect="equal", anchor="N")
@@ -124,7 +145,10 @@ def draw(lay_out: Callable[[Sheet], None], ax: Axes | None) -> Figure:
 def measure(text: str, size: float = SIZE, bold: bool = False) -> float:
     """The width of `drawable` text."""
     font = _font(text, bold)
-    properties = FontProperties(font["fontfamily"], "normal", weight=font["fontweight"], size=size)
+    properties = FontProperties(
+        family=font["fontfamily"], style="normal", weight=font["fontweight"], size=size
+    )
+    # Between two bars, spaces at the ends count too.
     bracketed, brackets = (
         text_to_path.get_text_width_height_descent(each, properties, ismath=False)[0]
         for each in (f"|{text}|", "||")

@@ -10,6 +10,7 @@ import pandas as pd
 from irframe.errors import InputError, brief
 from irframe.modalities.table.records import Conditions, title
 from irframe.report import export, ranking, waterfall, wording
+from irframe.report.safety import printable
 from irframe.results.explanation import Explanation
 from irframe.results.failure import Failure
 from irframe.results.parts import Effect
@@ -55,7 +56,7 @@ class Summary:
         if long:
             return self.effects.copy()
         reasons = self.effects[self.effects["reason"]]
-        sizes = reasons.groupby(["concept", "instance"], sort=False)["weight"].sum().abs()
+        sizes = reasons["weight"].abs().groupby([reasons["concept"], reasons["instance"]], sort=False).sum()
         leaders = reasons.drop_duplicates("instance")["concept"].value_counts()
         frame = pd.DataFrame(
             {
@@ -94,7 +95,7 @@ class Summary:
         return ranking.as_text(self)
 
     def __repr__(self) -> str:
-        return f"<Summary of {wording.count(len(self.fits), 'explanation')} and {wording.count(len(self.failures), 'failure')}>"
+        return f"<Summary: {len(self.fits):,} explained, {len(self.failures):,} failed>"
 
 
 def summarise(explanations: Iterable[Explanation | Failure]) -> Summary:
@@ -122,11 +123,16 @@ def summarise(explanations: Iterable[Explanation | Failure]) -> Summary:
         modality, spec = each.modality, each.spec if not fits or each.spec == spec else None
         fits.append(each.fidelity.r2)
         warned += bool(each.warnings)
+        target = printable(each.target) if isinstance(each.target, str) else each.target
         reasons = {id(effect) for effect in wording.reasons(each)}
         for rank, effect in enumerate(each.effects, 1):
-            about = (_concept(each, effect), effect.label, waterfall.own_value(each, effect))
+            about = (
+                printable(_concept(each, effect)),
+                printable(effect.label),
+                waterfall.own_value(each, effect),
+            )
             sizes = (effect.weight, effect.stderr, *effect.interval, id(effect) in reasons)
-            rows.append((place, each.target, each.prediction, each.fidelity.r2, rank, *about, *sizes))
+            rows.append((place, target, each.prediction, each.fidelity.r2, rank, *about, *sizes))
     effects = pd.DataFrame(rows, columns=list(_EFFECTS), dtype=object).astype(_EFFECTS)
     return Summary(effects=effects, fits=fits, warned=warned, failures=failures, modality=modality, spec=spec)
 

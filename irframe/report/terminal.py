@@ -132,7 +132,7 @@ def _passage(explanation: Explanation) -> Text:
 def _tree(explanation: Explanation) -> list[Text]:
     return [
         said(
-            f"{'*' if line.on_path else ' '} {'  ' * line.depth}{line.answer and f'{line.answer}: '}{line.text}"
+            f"{'*' if line.on_path else ' '} {'  ' * line.depth}{line.answer and f'{line.answer} -> '}{line.text}"
             + (line.detail and f" ({line.detail})"),
             "bold" if line.on_path else "",
         )

@@ -1,6 +1,5 @@
 """A tree surrogate for reading: its rules, its outline, and each counterfactual as before and after."""
 
-from os.path import commonprefix
 from typing import NamedTuple
 
 from irframe.modalities.table.records import Row, title
@@ -102,10 +101,16 @@ def _differences(explanation: Explanation, other: Counterfactual) -> list[Change
             if value != cells.get(column)
         ][:20]
     if isinstance(old, Text) and isinstance(new, Text):
-        head = len(commonprefix([old.text, new.text]))
-        tail = len(commonprefix([old.text[head:][::-1], new.text[head:][::-1]]))
+        head = _shared(old.text, new.text)
+        tail = _shared(old.text[head:][::-1], new.text[head:][::-1])
         return [Change("text", _around(old.text, head, tail), _around(new.text, head, tail))]
     return []
+
+
+def _shared(one: str, other: str) -> int:
+    """How many characters two texts start with in common."""
+    differences = (place for place, (a, b) in enumerate(zip(one, other, strict=False)) if a != b)
+    return next(differences, min(len(one), len(other)))
 
 
 def _around(text: str, head: int, tail: int) -> str:

@@ -9,7 +9,7 @@ from irframe.results.explanation import Explanation
 from irframe.results.parts import Effect, Estimate, Interaction
 
 NOUNS = {"table": "condition", "image": "segment", "text": "word"}
-_NEGLIGIBLE = 0.005  # of the largest weight: too thin a bar to see
+_NEGLIGIBLE = 0.01  # of the largest weight
 _NAMED = 0.2  # of the largest weight: a main reason
 
 _ABSENT = {"table": "no condition met", "image": "segments hidden", "text": "words removed"}
@@ -71,10 +71,13 @@ def value_in_words(value: Value) -> str:
 
 
 def reasons(explanation: Explanation) -> list[Effect]:
-    """The effects that can be told from zero and are large enough to see, largest first."""
+    """The effects whose whole interval is clear of zero, largest first.
+
+    One idle concept in twenty has an interval that just misses zero, so it must miss by more than a hair.
+    """
     real = [effect for effect in explanation.effects if effect.significant]
     least = _NEGLIGIBLE * max((abs(effect.weight) for effect in real), default=0)
-    return [effect for effect in real if abs(effect.weight) >= least]
+    return [effect for effect in real if min(map(abs, effect.interval)) >= least]
 
 
 def pairs(explanation: Explanation) -> list[tuple[str, Interaction]]:
@@ -110,6 +113,8 @@ def _verdict(explanation: Explanation) -> str:
 def _because(explanation: Explanation) -> str:
     found = reasons(explanation)
     main = [effect for effect in found[:3] if abs(effect.weight) >= _NAMED * abs(found[0].weight)]
+    while len(main) > 1 and sum(len(effect.label) for effect in main) > 130:
+        main.pop()
     together = pairs(explanation)
     mention = name if explanation.modality == "image" else quoted
     sides: dict[bool, list[str]] = {}

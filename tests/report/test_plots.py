@@ -1,0 +1,118 @@
+import io
+import tracemalloc
+
+import matplotlib.pyplot as plt
+import msgspec
+import numpy as np
+import pytest
+from matplotlib.backends.backend_agg import FigureCanvasAgg
+from matplotlib.colors import to_hex
+from matplotlib.figure import Figure
+
+import irframe
+from irframe.modalities.image.records import Picture, Region
+from irframe.modalities.records import Packed
+from irframe.report import pictures, style
+
+pytestmark = pytest.mark.filterwarnings("error")
+
+
+def drawn(figure):
+    """Each text, without marks of direction, and where it is."""
+    canvas = FigureCanvasAgg(figure)
+    canvas.draw()
+    texts = [text for ax in figure.axes for text in ax.texts if text.get_text().strip("\u200e\u200f")]
+    with plt.rc_context({"text.hinting": "no_hinting"}):
+        return [
+            (text.get_text().strip("\u200e\u200f"), text.get_window_extent(canvas.get_renderer()))
+            for text in texts
+        ]
+
+
+def test_every_figure_draws_quietly_with_its_text_inside_and_leaves_pyplot_alone(each, caplog):
+    before, figure = plt.get_fignums(), each.plot()
+    texts = drawn(figure)
+    assert texts[0][0].startswith("The model")
+    assert all(figure.bbox.contains(*box.min) and figure.bbox.contains(*box.max) for _, box in texts)
+    assert plt.get_fignums() == before
+    assert not caplog.records
+
+
+@pytest.mark.parametrize("name", ["table", "text", "image", "hostile tree"])
+def test_a_given_axes_holds_the_whole_drawing_under_any_layout(case, name):
+    figure = Figure(figsize=(9, 4), layout="constrained")
+    left, right = figure.subplots(1, 2)
+    assert case(name).plot(left) is figure
+    assert all(left.bbox.padded(3).contains(*box.max) for _, box in drawn(figure))
+    assert figure.axes == [left, right] and not right.has_data()
+
+
+def test_something_other_than_an_axes_is_refused(case):
+    with pytest.raises(irframe.IrframeError, match="one matplotlib Axes"):
+        case("table").plot(Figure().subplots(2))
+
+
+def test_bars_have_the_lengths_of_the_planted_effects(case):
+    bars = {
+        to_hex(patch.get_facecolor()): patch.get_xy()[:, 0] for patch in case("table").plot().axes[0].patches
+    }
+    up, down = bars[style.RAISES], bars[style.LOWERS]
+    assert np.ptp(up) / np.ptp(down) == pytest.approx(0.5 / 0.2)
+    assert up.max() == pytest.approx(down.max())
+
+
+def test_right_to_left_text_runs_from_the_right_around_its_english(case):
+    lefts = {}
+    for text, box in drawn(case("right to left").plot()):
+        lefts.setdefault(text, box.x0)
+    assert sorted(["הסרט", "Star", "Wars", "מצוין"], key=lefts.get) == ["מצוין", "Star", "Wars", "הסרט"]
+
+
+def test_a_character_that_no_font_has_is_named(monkeypatch):
+    monkeypatch.setattr(style, "_family_with", lambda letter: None)
+    assert style.drawable("🦄\ufe0f 年") == "[unicorn face] \\u5e74"
+
+
+def test_literal_text_draws_on_any_axes():
+    figure = Figure()
+    label, keywords = style.literal("$\\oops{$ 年 🦄 \x00")
+    figure.subplots().set_title(label, **keywords)
+    figure.savefig(io.BytesIO())
+    assert label.startswith("$\\oops{$") and label.endswith("\\x00")
+
+
+def test_outlines_and_hidden_views_fall_on_the_planted_tiles(case):
+    explanation = case("image")
+    first, last = segments = pictures.segments(explanation)
+    assert (first.badge, last.badge) == ("▲2", "▼16")
+    (outline,) = first.outlines
+    assert [*outline.min(axis=0), *outline.max(axis=0)] == pytest.approx([24, 0, 48, 16])
+    (_, original), (_, without), _ = pictures.as_seen(explanation, segments)
+    expected = original.copy()
+    expected[:16, 24:48] = 0
+    assert np.array_equal(without, expected)
+
+
+def test_the_segments_of_a_reduced_image_are_its_masks_at_every_kth_pixel():
+    image = np.random.default_rng(0).random((1100, 301))
+    explanation = irframe.explain(
+        lambda batch: batch[:, 500, 150], image, segmenter="grid", occluder="solid", samples=60
+    )
+    assert np.array_equal(
+        pictures.segments(explanation)[0].mask, explanation.effects[0].concept.mask[::3, ::3]
+    )
+
+
+def test_a_one_pixel_segment_of_a_huge_image_is_shown_without_a_full_mask(case):
+    explanation, shape = case("image"), (4000, 6000)
+    speck = Region(shape, Packed(np.array([[6001, 1]], np.int32)))
+    huge = msgspec.structs.replace(
+        explanation,
+        subject=Picture(shape, Packed(np.zeros((334, 500, 3), np.uint8))),
+        effects=[msgspec.structs.replace(explanation.effects[0], concept=speck)],
+    )
+    tracemalloc.start()
+    (segment,) = pictures.segments(huge)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert segment.mask.sum() == 1 and peak < shape[0] * shape[1]
