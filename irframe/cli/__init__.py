@@ -5,7 +5,7 @@ from typing import Any
 
 import click
 
-from irframe.cli.streams import complain, reserve_stdout
+from irframe.cli.streams import close_stdout, complain, reserve_stdout
 from irframe.errors import IrframeError, unknown
 
 _COMMANDS = {
@@ -19,7 +19,7 @@ _COMMANDS = {
     "audit": "audit:audit",
     "plugins": "plugins:plugins",
 }
-_BAD_INPUT, _INTERRUPTED = 2, 130
+_BAD_INPUT, _INTERRUPTED, _CLOSED_PIPE = 2, 130, 141
 
 
 class _Commands(click.Group):
@@ -38,18 +38,27 @@ class _Commands(click.Group):
         reserve_stdout()
         try:
             return super().invoke(ctx)
-        except IrframeError as error:
-            if ctx.params["traceback"]:
-                raise
-            complain(str(error))
-        except MemoryError:
-            complain(
-                "There is not enough memory. Use a smaller input, fewer --samples or a lower --batch-size."
-            )
         except KeyboardInterrupt:
             click.echo("Interrupted.", err=True)
-            ctx.exit(_INTERRUPTED)
-        ctx.exit(_BAD_INPUT)
+            raise click.exceptions.Exit(_INTERRUPTED) from None
+        except BrokenPipeError:
+            close_stdout()
+            raise click.exceptions.Exit(_CLOSED_PIPE) from None
+        except (click.ClickException, click.exceptions.Exit, click.Abort):
+            raise
+        except Exception as error:
+            if ctx.params["traceback"]:
+                raise
+            complain(_message(error))
+            raise click.exceptions.Exit(_BAD_INPUT) from None
+
+
+def _message(error: Exception) -> str:
+    if isinstance(error, IrframeError):
+        return str(error)
+    if isinstance(error, MemoryError):
+        return "There is not enough memory. Use a smaller input, fewer --samples or a lower --batch-size."
+    return f"{type(error).__name__}: {error}. To see where it came from, run: irframe --traceback ..."
 
 
 @click.group(

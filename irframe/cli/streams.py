@@ -3,7 +3,7 @@
 import os
 import re
 import sys
-from contextlib import AbstractContextManager, redirect_stdout
+from contextlib import AbstractContextManager, redirect_stdout, suppress
 from typing import Any
 
 import click
@@ -11,18 +11,25 @@ import click
 from irframe.report.safety import printable
 
 _KEYWORDS = "batch_size|categorical|channels|classes|data|derived|frozen|groups|max_queries|outputs|samples|target|top"
-_SLOTS = "segmenter|occluder|tokeniser|discretiser|sampler|surrogate|scheduler|value_range"
+_SLOTS = "segmenter|occluder|tokeniser|discretiser|sampler|surrogate|n_jobs|scheduler|value_range"
 _KEYWORD = re.compile(rf"(?:^|(?<= ))({_KEYWORDS}|{_SLOTS})=(?:'([^' ]*)'|(\d+)|(?=[ .,:]|$))")
 
 
 def reserve_stdout() -> None:
     """Move the process's descriptor 1 to standard error, so that native code and workers cannot print into a result."""
-    if sys.stdout is None or sys.stdout is not sys.__stdout__ or sys.stderr is None:
+    own = sys.__stdout__
+    if own is None or sys.stdout is not own or sys.stderr is None:
         return
-    sys.stdout.flush()
-    encoding = "utf-8" if sys.stdout.encoding.lower() in ("ascii", "ansi_x3.4-1968") else sys.stdout.encoding
+    own.flush()
+    encoding = "utf-8" if own.encoding.lower() in ("ascii", "ansi_x3.4-1968") else own.encoding
     sys.stdout = os.fdopen(os.dup(1), "w", encoding=encoding, errors="backslashreplace")
     os.dup2(2, 1)
+
+
+def close_stdout() -> None:
+    """Drop what is still buffered for a reader that has gone, which Python would complain of as it exits."""
+    with suppress(OSError):
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
 
 
 def aside() -> AbstractContextManager[Any]:
@@ -34,7 +41,7 @@ def with_flags(message: str) -> str:
     """A library message with its keywords, such as `outputs='logits'`, spelt as flags."""
 
     def flag(match: re.Match[str]) -> str:
-        name = {"groups": "group"}.get(match[1], match[1]).replace("_", "-")
+        name = {"groups": "group", "n_jobs": "jobs"}.get(match[1], match[1]).replace("_", "-")
         return f"--{name} {match[2] or match[3] or ''}".rstrip()
 
     return _KEYWORD.sub(flag, message)

@@ -1,20 +1,19 @@
-"""Explaining a stream of instances, a group at a time."""
+"""Explaining a stream of instances, a group at a time, here or on workers."""
 
-from collections.abc import Iterator, Sized
-from itertools import islice
+from collections.abc import Iterable, Iterator, Sized
+from contextlib import closing
 from typing import TYPE_CHECKING, Any
 
-from irframe.engine.loop import investigate
-from irframe.engine.run import Run
-from irframe.errors import IrframeError, ModelError
+from msgspec.structs import replace
+
+from irframe.engine.groups import Job, in_groups
+from irframe.errors import IrframeError, ModelError, SpecError, brief
 from irframe.report.progress import progress_bar
 from irframe.results.explanation import Explanation
 from irframe.results.failure import Failure
 
 if TYPE_CHECKING:
     from irframe.engine.explainer import Explainer
-
-_GROUP = 16
 
 
 def explain_in_groups(
@@ -26,29 +25,55 @@ def explain_in_groups(
     progress: bool | None,
     keep_going: bool,
 ) -> Iterator[Explanation | Failure]:
+    """The results in order. A `Failure` among the instances stands for one that could not be read."""
     if isinstance(target, list | tuple):
         raise ModelError(
             "Many instances take one target=, for all of them. For several, call explain() on each."
         )
-    total = (
-        instances.shape[0]
-        if hasattr(instances, "shape")
-        else len(instances)
-        if isinstance(instances, Sized)
-        else None
+    if target is not None and explainer.model.classes:
+        explainer.model.column(target)
+    if n_jobs is not None and (isinstance(n_jobs, bool) or not hasattr(n_jobs, "__index__") or n_jobs == 0):
+        raise SpecError(f"n_jobs= is a number of processes, or -1 for one on each core; not {brief(n_jobs)}.")
+    if n_jobs is not None and scheduler is not None:
+        raise SpecError("Give n_jobs= or scheduler=, not both: a cluster has its own number of workers.")
+    groups = in_groups(explainer.spaces.split(instances))
+    return _in_order(
+        Job(explainer, target), groups, n_jobs, scheduler, _count(instances), progress, keep_going
     )
-    stream = explainer.spaces.split(instances)
-    run = Run(explainer.model, explainer.spec.batch_size)
-    with progress_bar("explained", total, progress) as advance:
-        while group := list(islice(stream, _GROUP)):
-            for outcome in run.finish_all(
-                [investigate(each, target, explainer.spaces, run) for each in group]
-            ):
-                if isinstance(outcome, IrframeError) and not keep_going:
-                    raise outcome
-                advance(1)
-                yield (
-                    Failure(error=type(outcome).__name__, message=str(outcome))
-                    if isinstance(outcome, IrframeError)
-                    else outcome[0]
-                )
+
+
+def _in_order(
+    job: Job,
+    groups: Iterable[list[Any]],
+    n_jobs: int | None,
+    scheduler: Any,
+    total: int | None,
+    progress: bool | None,
+    keep_going: bool,
+) -> Iterator[Explanation | Failure]:
+    from irframe.engine.workers import outcomes
+
+    with (
+        progress_bar("explained", total, progress) as advance,
+        closing(outcomes(job, groups, n_jobs, scheduler)) as results,
+    ):
+        for place, outcome in enumerate(results):
+            advance(1)
+            if isinstance(outcome, Explanation):
+                # One from a worker holds copies of the components and functions in the caller's spec.
+                spec = job.explainer.spaces.spec_for(outcome.modality)
+                yield outcome if outcome.spec is spec else replace(outcome, spec=spec)
+            elif isinstance(outcome, Failure):
+                if not keep_going:
+                    raise IrframeError(f"Instance {place} (from 0): {outcome.message}")
+                yield outcome
+            elif keep_going:
+                yield Failure(error=type(outcome).__name__, message=str(outcome))
+            else:
+                outcome.args = (f"Instance {place} (from 0): {outcome}",)
+                raise outcome
+
+
+def _count(instances: Any) -> int | None:
+    shape: Any = getattr(instances, "shape", ())
+    return int(shape[0]) if len(shape) else len(instances) if isinstance(instances, Sized) else None

@@ -29,7 +29,8 @@ def respelt(cells: "pd.Series[Any]", known: Vocabulary, file: TableFile) -> "pd.
     distinct = cells.dropna().unique().tolist()
     if file.assumed and (strange := [text for text in distinct if not text.isascii() and text not in known]):
         raise InputError(
-            f"{file.path} is not UTF-8, and {brief(strange[0])} is no known value of {cells.name!r}. {NAME_THE_ENCODING}"
+            f"{file.path} is not UTF-8, and {brief(strange[0])} is no known value of {cells.name!r}. "
+            + NAME_THE_ENCODING
         )
     changes = {text: new for text in distinct if (new := known.spelt(text)) != text}
     return cells.map(lambda text: changes.get(text, text)) if changes else cells

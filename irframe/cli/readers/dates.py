@@ -44,9 +44,10 @@ def parse(cells: "pd.Series[Any]", spelling: str) -> "pd.Series[Any]":
 
 def unclear(file: object, cells: "pd.Series[Any]", found: list[str]) -> InputError:
     """The error for a column that several formats fit."""
-    line = (parse(cells, found[0]) - parse(cells, found[1])).abs().gt(pd.Timedelta(0)).idxmax()
+    differing = cells[(parse(cells, found[0]) != parse(cells, found[1])) & cells.notna()]
+    line, cell = differing.index[0], differing.iloc[0]
     return InputError(
-        f"Line {line} of {file} has the date {cells[line]!r} in the column {cells.name!r}, and nothing shows whether "
+        f"Line {line} of {file} has the date {cell!r} in the column {cells.name!r}, and nothing shows whether "
         f"day or month comes first. Pass --date-format {' or '.join(map(repr, found))}."
     )
 

@@ -13,8 +13,7 @@ class Expectations:
     def __init__(self, model: Any) -> None:
         self.adapter = None if model is None else Model(model).adapter
         fitted = getattr(self.adapter, "model", None)
-        named = getattr(self.adapter, "named", False)
-        self.names: list[Hashable] = list(getattr(self.adapter, "columns", ())) if named else []
+        self.names: list[Hashable] = list(getattr(self.adapter, "columns", None) or ())
         self.width: int | None = getattr(fitted, "n_features_in_", None)
         classes = getattr(self.adapter, "classes", None)
         self.classes = set() if classes is None else set(map(str, classes))

@@ -64,7 +64,7 @@ def _separator(sample: list[str]) -> str:
 
     text = "".join(sample)[:_SAMPLE_CHARACTERS].replace("\0", "")
     dialect = Detector().detect(text, delimiters=_SEPARATORS)
-    return str(dialect and dialect.delimiter or ",")
+    return str(getattr(dialect, "delimiter", "") or ",")
 
 
 def _delimited(path: Path, lines: Iterator[str], separator: str, spaced: bool) -> Iterator[Record]:

@@ -5,7 +5,7 @@ import warnings
 from pathlib import Path
 
 import numpy as np
-from PIL import Image, ImageOps
+from PIL import Image, ImageOps, UnidentifiedImageError
 
 from irframe import limits
 from irframe.cli.readers import check_file
@@ -41,7 +41,7 @@ def read_image(path: Path) -> Array:
             return _pixels(image)
     except Image.DecompressionBombError as error:
         raise InputError(f"{path} is over the limit of {limits.PIXELS:,} pixels. {_SMALLER}") from error
-    except Image.UnidentifiedImageError as error:
+    except UnidentifiedImageError as error:
         raise InputError(f"{path} is damaged, or is not one of: {', '.join(_FORMATS)}.") from error
     except (OSError, ValueError, SyntaxError, EOFError) as error:
         raise InputError(f"Cannot read the image {path}: {error}.") from error

@@ -26,9 +26,16 @@ def read_table(path: Path, reading: Reading | None = None) -> pd.DataFrame:
     return read_reference(path, None, reading or Reading())
 
 
-def read_reference(path: Path, model: Any, reading: Reading, rows: Path | None = None) -> pd.DataFrame:
-    """The columns of a table that `model` takes, in the form that it takes. `rows` is the file to be explained."""
+def read_reference(
+    path: Path, model: Any, reading: Reading, rows: Path | Sequence[Hashable] | None = None
+) -> pd.DataFrame:
+    """The columns of a table that `model` takes, in the form that it takes.
+
+    `rows` is the file of rows to be explained, or the names of all the columns that the model is known to take.
+    """
     expected = Expectations(model)
+    if isinstance(rows, Sequence):
+        expected.names, rows = expected.names or list(rows), None
     file = open_table(path, reading, expected.names)
     others = None if rows is None else open_table(rows, reading, expected.names or file.columns).columns
     for flag in ("drop", "dates", "verbatim"):

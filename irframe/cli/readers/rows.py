@@ -2,6 +2,7 @@
 
 from collections.abc import Hashable, Iterator
 from functools import cached_property
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
@@ -14,7 +15,6 @@ from irframe.cli.readers.reference import layout_advice
 from irframe.cli.readers.tables import Chunk, open_table
 from irframe.cli.readers.words import Vocabulary
 from irframe.errors import InputError, brief, listed
-from irframe.modalities.table.containers import Cells
 from irframe.results.failure import Failure
 
 _FLAGS = BOOLEANS | {"1": True, "0": False}
@@ -31,6 +31,7 @@ class Rows:
     def __init__(self, path: Path, data: pd.DataFrame, reading: Reading) -> None:
         self.file = open_table(path, reading, list(data.columns))
         self.numerals = Numerals(path, reading.decimal, self.file.separator)
+        self.names = data.columns
         self.columns = [_Column(data[name], self) for name in data]
         dropped = Vocabulary(reading.drop)
         names = [name for name in self.file.columns if name not in dropped]
@@ -51,25 +52,23 @@ class Rows:
     def count(self) -> int:
         return sum(len(chunk.frame) for chunk in self.file.chunks())
 
-    def starting_at(self, start: int) -> Iterator[Cells | Failure]:
+    def starting_at(self, start: int) -> Iterator["pd.Series[Any] | Failure"]:
         for place, chunk in enumerate(self.file.chunks()):
             if start < len(chunk.frame) or not place:  # the first shows how the file spells numbers and dates
-                yield from self._read(chunk)[start:]
+                yield from self._read(chunk, start)
             start = max(0, start - len(chunk.frame))
 
-    def _read(self, chunk: Chunk) -> list[Cells | Failure]:
+    def _read(self, chunk: Chunk, start: int) -> Iterator["pd.Series[Any] | Failure"]:
         frame, faults = chunk
         pairs = list(zip(self.columns, self.sources, strict=True))
         if not self.file.typed:
             self.numerals.learn(trimmed(frame[source]) for column, source in pairs if column.kind == "number")
         values = [column.read(frame[source], faults) for column, source in pairs]
-        names = [column.data.name for column in self.columns]
-        return [
-            Failure(error=InputError.__name__, message=faults[line])
-            if line in faults
-            else Cells(dict(zip(names, row, strict=True)), "series")
-            for line, row in zip(frame.index, zip(*values, strict=True), strict=True)
-        ]
+        for line, *row in islice(zip(frame.index, *values, strict=True), start, None):
+            if line in faults:
+                yield Failure(error=InputError.__name__, message=faults[line])
+            else:
+                yield pd.Series(row, self.names, object)
 
 
 class _Column:

@@ -17,10 +17,8 @@ from irframe.cli.streams import note
 from irframe.errors import InputError, blame
 
 GAPS = frozenset(
-    "|#N/A|#N/A N/A|#NA|-1.#IND|-1.#QNAN|-NaN|-nan|1.#IND|1.#QNAN|<NA>|N/A|NA|NULL|NaN|None|n/a|nan|null".split(
-        "|"
-    )  # noqa: SIM905
-)
+    ["", "NA", "N/A", "n/a", "#NA", "#N/A", "#N/A N/A", "<NA>", "NULL", "null", "None", "NaN", "nan", "-NaN", "-nan"]
+) | {"1.#IND", "-1.#IND", "1.#QNAN", "-1.#QNAN"}  # fmt: skip
 """What pandas.read_csv takes for a missing value."""
 _HEAD = 50
 _CHUNK_CELLS, _LEAST_ROWS = 2**16, 1024

@@ -1,0 +1,59 @@
+"""What travels between the caller and its workers: the job, groups of instances, and their outcomes."""
+
+import pickle
+import threading
+import traceback
+from typing import Any
+
+import cloudpickle
+
+from irframe.engine.groups import Job, Outcome
+from irframe.errors import InputError, IrframeError, ModelError, blame
+
+
+def pack_job(job: Job) -> bytes:
+    with blame("Pickling the model and its data for the workers", ModelError):
+        return bytes(cloudpickle.dumps(job))
+
+
+def pack_group(group: list[Any]) -> bytes:
+    with blame("Pickling an instance for the workers", InputError):
+        return bytes(cloudpickle.dumps(group))
+
+
+class Desk:
+    """A worker's copy of a job, which is unpacked once."""
+
+    def __init__(self, packed: Any) -> None:
+        self._packed, self._lock = packed, threading.Lock()
+        self._job: Job | None = None
+
+    def explain(self, group: bytes) -> bytes:
+        with (
+            self._lock,
+            blame("Unpickling the model on a worker, which needs the same packages,", ModelError),
+        ):
+            if self._job is None:
+                self._job, self._packed = pickle.loads(self._packed), None
+        outcomes = self._job.explain(pickle.loads(group))
+        return bytes(cloudpickle.dumps([(outcome, _cause(outcome)) for outcome in outcomes]))
+
+
+def unpack_outcomes(packed: bytes) -> list[Outcome]:
+    pairs = pickle.loads(packed)
+    for outcome, cause in pairs:
+        if cause is not None:
+            outcome.__cause__ = cause
+    return [outcome for outcome, _ in pairs]
+
+
+def _cause(outcome: Outcome) -> BaseException | None:
+    """An error's cause, with its traceback as a note, since pickling an error loses both."""
+    if not isinstance(outcome, IrframeError) or (cause := outcome.__cause__) is None:
+        return None
+    try:
+        copy: BaseException = pickle.loads(cloudpickle.dumps(cause))
+    except Exception:
+        copy = RuntimeError(f"{type(cause).__name__}: {cause}")
+    copy.add_note("On a worker:\n" + "".join(traceback.format_exception(cause)))
+    return copy
