@@ -30,7 +30,7 @@ def bars(sheet: Sheet, explanation: Explanation) -> None:
         return left + (value - low) / (high - low) * (right - left)
 
     sheet.y += 16
-    for x, heading in ((4, wording.NOUNS[explanation.modality]), (named + 16, "this case" * bool(valued))):
+    for x, heading in ((4, wording.noun(explanation)), (named + 16, "this case" * bool(valued))):
         sheet.text(x, sheet.y, heading, 7.5, color=MUTED)
     sheet.text(amounts, sheet.y, "effect", 7.5, color=MUTED, ha="right")
     sheet.text(amounts + 4, sheet.y, "95%" * any(step.margin for step in steps), 7.5, color=MUTED)
@@ -100,9 +100,10 @@ def passage(sheet: Sheet, explanation: Explanation) -> None:
     after_words = False
     for paragraph in passages.paragraphs(passages.pieces(explanation, characters=1000, marks=60)):
         units = [
-            piece._replace(text=word)
+            piece._replace(text=word, signed=place == len(cut))
             for piece in paragraph
-            for word in words(drawable(piece.text.replace("\t", "    ")), sheet.width - 10, size)
+            if (cut := words(drawable(piece.text.replace("\t", "    ")), sheet.width - 10, size))
+            for place, word in enumerate(cut, 1)
         ]
         backwards = _direction("".join(unit.text for unit in units)) == "R"
         sheet.y += 6 if after_words and not units else 0  # a run of blank lines is one gap
@@ -117,7 +118,7 @@ def passage(sheet: Sheet, explanation: Explanation) -> None:
 
 
 def _width(unit: passages.Piece, size: float) -> float:
-    return measure(unit.text, size) + (9 if unit.weight and not unit.text.isspace() else 0)
+    return measure(unit.text, size) + (9 if unit.weight and unit.signed else 0)
 
 
 def _word(sheet: Sheet, x: float, y: float, unit: passages.Piece, mark: str, size: float) -> None:
@@ -126,8 +127,8 @@ def _word(sheet: Sheet, x: float, y: float, unit: passages.Piece, mark: str, siz
         _shade(sheet, x, y, width, size, unit.weight > 0, unit.strength)
     if not unit.text.isspace():
         sheet.text(x + 1.5 * bool(unit.weight), y, mark + unit.text, size)
-        if unit.weight:
-            sheet.text(x + width - 1, y - 3.5, "▲" if unit.weight > 0 else "▼", 6, ha="right")
+    if unit.weight and unit.signed:
+        sheet.text(x + width - 1, y - 3.5, "▲" if unit.weight > 0 else "▼", 6, ha="right")
 
 
 def _direction(text: str) -> str:

@@ -1,5 +1,6 @@
 """A text cut into shaded and plain pieces, in its original layout."""
 
+import re
 from typing import NamedTuple
 
 import numpy as np
@@ -11,6 +12,7 @@ from irframe.results.explanation import Explanation
 
 GAP = " [...] "
 _CONTEXT = 60  # characters kept on each side of a reason, when a text is too long to show
+_LINE = 30  # a line break takes the room of this many characters
 
 
 class Piece(NamedTuple):
@@ -18,6 +20,8 @@ class Piece(NamedTuple):
     weight: float = 0.0
     strength: float = 0.0
     """The weight's size as a share of the largest."""
+    signed: bool = True
+    """Whether its sign follows it. Of a phrase that is cut into words, only the last has it."""
 
 
 def pieces(explanation: Explanation, characters: int, marks: int) -> list[Piece]:
@@ -32,10 +36,13 @@ def pieces(explanation: Explanation, characters: int, marks: int) -> list[Piece]
         for occurrence, (start, end) in enumerate(effect.concept.spans[:marks])
     )[:marks]
     hidden, plain = -2, -1
-    owners, room = np.full(len(text), hidden), characters
-    for start, end in [*((start - _CONTEXT, end + _CONTEXT) for *_, start, end in spans), (0, len(text))]:
-        fresh = max(start, 0) + np.flatnonzero(owners[max(start, 0) : end] == hidden)[:room]
-        owners[fresh], room = plain, room - len(fresh)
+    owners, costs, room = np.full(len(text), hidden), np.ones(len(text), int), characters
+    costs[[each.start() for each in re.finditer("\n", text)]] = _LINE
+    wanted = [(max(0, start - more), end + more) for *_, start, end in spans for more in (0, _CONTEXT)]
+    for start, end in [*wanted, (0, len(text))]:
+        fresh = start + np.flatnonzero(owners[start:end] == hidden)
+        fresh = fresh[costs[fresh].cumsum() <= room]
+        owners[fresh], room = plain, room - costs[fresh].sum()
     for _, rank, start, end in spans:
         owners[start:end][owners[start:end] == plain] = rank
     starts = np.flatnonzero(np.diff(owners, prepend=hidden - 1)).tolist()

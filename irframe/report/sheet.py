@@ -22,7 +22,7 @@ from irframe.errors import InputError, brief
 from irframe.report.style import FAINT, INK, MUTED, drawable, lettering
 from irframe.values.arrays import Array
 
-WIDTH, MARGIN = 560, 22
+WIDTH, MARGIN = 560.0, 22.0
 LEADING = 1.4
 SIZE = 9.0
 

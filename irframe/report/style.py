@@ -32,12 +32,6 @@ def drawable(text: object) -> str:
     )
 
 
-def literal(text: object) -> tuple[str, dict[str, Any]]:
-    """A text and its keywords: `label, keywords = literal(name)`, then `ax.set_title(label, **keywords)`."""
-    shown = drawable(text)
-    return shown, lettering(shown)
-
-
 def minus(number: str) -> str:
     """A written number with a true minus sign, which is as wide as a plus."""
     return number.replace("-", "\N{MINUS SIGN}")

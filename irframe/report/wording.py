@@ -8,7 +8,6 @@ from irframe.report.safety import name, quoted
 from irframe.results.explanation import Explanation
 from irframe.results.parts import Effect, Estimate, Interaction
 
-NOUNS = {"table": "condition", "image": "segment", "text": "word"}
 _NEGLIGIBLE = 0.01  # of the largest weight
 _NAMED = 0.2  # of the largest weight: a main reason
 
@@ -16,7 +15,7 @@ _ABSENT = {"table": "no condition met", "image": "segments hidden", "text": "wor
 _AGAINST = {
     "table": "meeting that condition moves the {}, compared with similar cases that do not meet it",
     "image": "showing that segment moves the {}, compared with hiding it",
-    "text": "keeping that word moves the {}, compared with removing it",
+    "text": "keeping that text moves the {}, compared with removing it",
 }
 _STOPS = {
     "exact": "Every combination was tried, so there is no sampling noise.",
@@ -27,8 +26,19 @@ _STOPS = {
 }
 
 
-def count(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'s' * (number != 1)}"
+def noun(explanation: Explanation) -> str:
+    """What its concepts are called."""
+    if explanation.modality == "text":
+        return (
+            "phrase"
+            if any(" " in effect.label.replace(", ", "") for effect in explanation.effects)
+            else "word"
+        )
+    return "condition" if explanation.modality == "table" else "segment"
+
+
+def count(number: int, thing: str) -> str:
+    return f"{number:,} {thing}{'s' * (number != 1)}"
 
 
 def share(fraction: float) -> str:
@@ -43,7 +53,7 @@ def numerals(scale: float) -> Callable[..., str]:
     decimals = max(0, 2 - math.floor(math.log10(scale) + 1e-9)) if 0 < scale < math.inf else 3
 
     def write(number: float, signed: bool = False) -> str:
-        form = ".4g" if decimals > 7 or abs(number) >= 1e12 else f",.{decimals}f"
+        form = ".4g" if decimals > 7 or max(scale, abs(number)) >= 1e12 else f",.{decimals}f"
         plain = format(abs(number), form)
         if not plain.strip("0.,"):
             return plain
@@ -125,7 +135,7 @@ def _because(explanation: Explanation) -> str:
     for effect in main:
         sides.setdefault(effect.weight > 0, []).append(mention(effect.label))
     if not sides:
-        return f", and no {NOUNS[explanation.modality]} has a clear effect on that"
+        return f", and no {noun(explanation)} has a clear effect on that"
     return ", " + ", and ".join(
         f"{'raised' if up else 'lowered'} most by {series(labels)}" for up, labels in sides.items()
     )

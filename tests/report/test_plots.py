@@ -73,10 +73,10 @@ def test_a_character_that_no_font_has_is_named(monkeypatch):
     assert style.drawable("🦄\ufe0f 年") == "[unicorn face] \\u5e74"
 
 
-def test_literal_text_draws_on_any_axes():
+def test_drawable_text_draws_on_any_axes():
     figure = Figure()
-    label, keywords = style.literal("$\\oops{$ 年 🦄 \x00")
-    figure.subplots().set_title(label, **keywords)
+    label = style.drawable("$\\oops{$ 年 🦄 \x00")
+    figure.subplots().set_title(label, **style.lettering(label))
     figure.savefig(io.BytesIO())
     assert label.startswith("$\\oops{$") and label.endswith("\\x00")
 

@@ -91,7 +91,8 @@ def test_pieces_spell_the_text_and_shade_the_planted_words(case):
 def test_a_long_text_is_cut_around_its_reason(case):
     cut = passages.pieces(case("long text"), 300, 10)
     assert [piece.text for piece in cut if piece.weight] == ["superb"]
-    assert sum(len(piece.text) for piece in cut if piece.text != passages.GAP) == 300
+    assert 0 < sum(len(piece.text) for piece in cut if piece.text != passages.GAP) <= 300
+    assert len(passages.paragraphs(cut)) <= 11
 
 
 @pytest.mark.parametrize("name", ["table tree", "text tree", "image tree", "hostile tree"])
