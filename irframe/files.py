@@ -2,22 +2,30 @@
 
 import os
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from irframe import limits
-from irframe.errors import InputError
+from irframe.errors import InputError, brief
 
 
 def read_text(path: str | os.PathLike[str], limit: int) -> str:
     """The text of a UTF-8 file of at most `limit` bytes."""
+    what, advice = f"bytes in {path}", "Is it the right file?"
     try:
-        limits.check(f"bytes in {path}", Path(path).stat().st_size, limit, "Is it the right file?")
-        return Path(path).read_text(encoding="utf-8-sig")
+        limits.check(what, Path(path).stat().st_size, limit, advice)
+        data = bytearray()
+        with Path(path).open("rb") as file:
+            while chunk := file.read(2**20):  # a pipe does not tell its size
+                data += chunk
+                limits.check(f"or more {what}", len(data), limit, advice)
+        return data.decode("utf-8-sig")
     except OSError as error:
         raise InputError(f"Cannot read {path}: {error.strerror}.") from error
-    except ValueError as error:
+    except UnicodeDecodeError as error:
         raise InputError(f"{path} is not UTF-8 text ({error}). Save it with the encoding UTF-8.") from error
+    except ValueError as error:
+        raise InputError(f"Cannot read {brief(path)}: {error}.") from error
 
 
 @contextmanager
@@ -33,5 +41,5 @@ def whole(path: str | os.PathLike[str]) -> Iterator[Path]:
     except OSError as error:
         raise InputError(f"Cannot write {path}: {error.strerror or error}.") from error
     finally:
-        if scratch.exists():
+        with suppress(OSError):
             scratch.unlink()

@@ -14,6 +14,8 @@ SPEC_BYTES = 64 * 2**20
 EXPLANATION_BYTES = 2**30
 FILE_BYTES = 4 * 2**30
 
+NARROWER = "Use a sparse matrix, or fewer columns."
+
 
 def check(what: str, count: int, limit: int, advice: str) -> None:
     """Refuse `count` of something, such as "pixels in the image", when that is over `limit`."""

@@ -73,7 +73,9 @@ class Registry(NamedTuple):
             raise SpecError(f"The {kind} {name!r} is ambiguous. Write one of: {_qualified(found)}.")
         if not found:
             names = dict.fromkeys(entry.qualified if provider else entry.name for entry in entries)
-            elsewhere = [f"{name!r} is a {entry.kind}." for entry in self.entries if entry.name == name][:1]
+            elsewhere = [
+                f"{name!r} is among the {entry.kind}s." for entry in self.entries if entry.name == name
+            ][:1]
             raise SpecError(" ".join([unknown(kind, name, names), *elsewhere, *map(str, self.problems)]))
         return found[0]
 
@@ -95,9 +97,9 @@ def discover(points: Iterable[EntryPoint]) -> Registry:
     problems: list[Problem] = []
     versions: dict[str, str] = {}
     for point in points:
-        metadata = point.dist.metadata if point.dist else None
-        provider = _normalised(metadata["Name"] if metadata else point.name)
-        versions[provider] = metadata["Version"] if metadata else ""
+        metadata = point.dist.metadata.json if point.dist else {}
+        provider = _normalised(str(metadata.get("name", point.name)))
+        versions[provider] = str(metadata.get("version", ""))
         offers, faults = _ask(point)
         entries += [Entry(kind, *offer, provider, versions[provider]) for kind, offer in offers]
         problems += [Problem(provider, fault) for fault in faults]

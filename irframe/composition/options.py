@@ -51,8 +51,8 @@ def bind(options: Mapping[str, Option], given: Mapping[str, Any], noun: str = "o
             faults.append(unknown(noun, name, options))
             continue
         try:
-            bound[name] = _convert(value, options[name].hint)
-        except (ValueError, RecursionError) as error:
+            bound[name] = _convert(value, options[name])
+        except (ValueError, OverflowError, RecursionError) as error:
             faults.append(_fault(options[name], value, error))
     required = [name for name, option in options.items() if option.default is attrs.NOTHING]
     faults += [f"The {noun} {name!r} is required." for name in required if name not in given]
@@ -64,7 +64,8 @@ def bind(options: Mapping[str, Option], given: Mapping[str, Any], noun: str = "o
 def written(component: object) -> dict[str, Any]:
     """A component's options as data that TOML and JSON can hold, and `bind` reads back."""
     values = {}
-    for name, option in options_of(type(component)).items():
+    cls: type = type(component)
+    for name, option in options_of(cls).items():
         value = getattr(component, option.attribute)
         if value is not None:
             values[name] = plain(value)
@@ -112,9 +113,12 @@ def _builtin(value: Any) -> Any:
     return value
 
 
-def _convert(value: Any, hint: Any) -> Any:
+def _convert(value: Any, option: Option) -> Any:
+    hint, choices = option.hint, typing.get_args(option.hint)
     readings = value.readings() if isinstance(value, Typed) else [value]
-    if type(None) in typing.get_args(hint) and isinstance(readings[-1], str) and readings[-1] == UNSET:
+    # An option that is unset by default is never written as "none", so there the word can be itself.
+    literal = not isinstance(value, Typed) and option.default is None and str in choices
+    if type(None) in choices and isinstance(readings[-1], str) and readings[-1] == UNSET and not literal:
         return None
     if hint is Any:
         return readings[0]

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 
 from irframe.composition.discovery import registry
 from irframe.composition.presets import MODALITIES, PRESETS
-from irframe.errors import PluginError, SpecError, listed, unknown
+from irframe.errors import PluginError, SpecError, brief, listed, unknown
 
 if TYPE_CHECKING:
     from irframe.composition.spec import Spec
@@ -31,8 +31,7 @@ def modalities_of(spec: "Spec") -> tuple[str, ...]:
 
 def check_pairing(spec: "Spec", modality: str | None = None) -> None:
     """Refuse a spec whose parts do not fit each other, or the modality."""
-    if spec.preset is not None and spec.preset not in PRESETS:
-        raise SpecError(unknown("preset", spec.preset, PRESETS))
+    check_preset(spec)
     demands = _demands(spec)
     said = {what: f"{what} is for {_plurals(served)}" for what, served in demands.items()}
     if not modalities_of(spec):
@@ -48,8 +47,16 @@ def check_pairing(spec: "Spec", modality: str | None = None) -> None:
     _check_columns_reader(spec)
     if spec.samples and spec.max_queries and spec.samples > spec.max_queries:
         raise SpecError(f"samples={spec.samples} is more than max_queries={spec.max_queries}. Change either.")
+    for name, rule in (spec.derived or {}).items():
+        if not isinstance(rule, str) and not callable(rule):
+            raise SpecError(f"The derived column {name!r} needs a formula or a function, not {brief(rule)}.")
     if spec.value_range and not -math.inf < spec.value_range[0] < spec.value_range[1] < math.inf:
         raise SpecError(f"value_range must be (lowest, highest), not {spec.value_range}.")
+
+
+def check_preset(spec: "Spec") -> None:
+    if spec.preset is not None and spec.preset not in PRESETS:
+        raise SpecError(unknown("preset", spec.preset, PRESETS))
 
 
 def _demands(spec: "Spec") -> dict[str, tuple[str, ...]]:

@@ -1,6 +1,7 @@
 """`Spec`: the checked settings of an explainer, to and from TOML."""
 
 import os
+import re
 import tomllib
 from collections.abc import Mapping
 from pathlib import Path
@@ -13,7 +14,7 @@ from msgspec import Meta
 from irframe import files, limits
 from irframe.composition.choice import OBJECT, Choice, choose
 from irframe.composition.options import Opaque, bind, options_of, plain
-from irframe.composition.pairing import check_pairing, modalities_of
+from irframe.composition.pairing import check_pairing, check_preset, modalities_of
 from irframe.composition.presets import DEFAULTS, PRESETS
 from irframe.errors import IrframeError, SpecError, brief, unknown
 from irframe.hookspecs import KINDS
@@ -54,12 +55,13 @@ class Spec:
     channels: Literal["first", "last"] | None = None
     value_range: tuple[float, float] | None = None
 
-    def __init__(self, **settings: Any) -> None:
+    def __init__(self, /, **settings: Any) -> None:
         given = {name: value for name, value in settings.items() if value is not None}
         for name in ("frozen", "categorical"):
             if isinstance(given.get(name), str):
                 given[name] = [given[name]]
-        checked, faults = {}, []
+        checked: dict[str, Any] = {}
+        faults = []
         for name, value in given.items():
             try:
                 checked |= {name: choose(name, value)} if name in KINDS else _bound({name: value})
@@ -69,7 +71,7 @@ class Spec:
             raise faults[0]
         if faults:
             raise SpecError("\n".join(map(str, faults)))
-        self.__attrs_init__(**checked)  # type: ignore[attr-defined]
+        self.__attrs_init__(**checked)
         check_pairing(self)
 
     def __repr__(self) -> str:
@@ -80,7 +82,7 @@ class Spec:
         """The keywords that make this spec."""
         return {name: value for name, value in attrs.asdict(self, recurse=False).items() if value is not None}
 
-    def replace(self, **settings: Any) -> "Spec":
+    def replace(self, /, **settings: Any) -> "Spec":
         """A checked copy with some settings changed. None unsets one."""
         return Spec(**self.settings() | settings)
 
@@ -120,16 +122,19 @@ class Spec:
             )
         if load:
             return cls(**settings)
-        slots = {kind: _unloaded(kind, settings.pop(kind)) for kind in KINDS if kind in settings}
+        slots: dict[str, Any] = {
+            kind: _unloaded(kind, settings.pop(kind)) for kind in KINDS if kind in settings
+        }
         spec = cls.__new__(cls)
-        spec.__attrs_init__(**slots, **_bound(settings))  # type: ignore[attr-defined]
+        spec.__attrs_init__(**slots, **_bound(settings))
+        check_preset(spec)
         return spec
 
     def to_toml(self) -> str:
         """The spec as TOML that `load` reads back without loss."""
         mapping = self.to_mapping()
         for name, value in mapping.items():
-            if _holds_object(value):
+            if (name in KINDS and value["name"].startswith(OBJECT)) or _holds_object(value):
                 raise SpecError(
                     f"The setting {name!r} holds a Python object, which TOML cannot. "
                     "Offer a component through a plugin, and write a derived column as a formula."
@@ -153,12 +158,7 @@ class Spec:
             raise SpecError(f"A spec is a Spec, a TOML file or a preset's name, not {brief(source)}.")
         if source in PRESETS:
             return cls(preset=source)
-        if (
-            isinstance(source, str)
-            and source.isidentifier()
-            and len(source) < 99
-            and not Path(source).exists()
-        ):
+        if isinstance(source, str) and re.fullmatch(r"\w{1,99}", source) and not Path(source).exists():
             raise SpecError(f"{unknown('preset', source, PRESETS)} No file has that name either.")
         text = files.read_text(source, limits.SPEC_BYTES)
         try:
@@ -179,5 +179,5 @@ def _unloaded(kind: str, value: object) -> Choice:
 
 def _holds_object(value: object) -> bool:
     if isinstance(value, dict):
-        return str(value.get("name")).startswith(OBJECT) or any(map(_holds_object, value.values()))
+        return any(map(_holds_object, value.values()))
     return any(map(_holds_object, value)) if isinstance(value, list) else isinstance(value, Opaque)

@@ -23,11 +23,13 @@ class Page(NamedTuple):
 
 
 class Ledger:
-    def __init__(self) -> None:
+    def __init__(self, spent: int = 0) -> None:
         self.pages: list[Page] = []
+        self.spent = spent
+        """Queries that were no points of the space, such as probes of how much of a text is read."""
 
     def __len__(self) -> int:
-        return sum(len(page.keys) for page in self.pages)
+        return self.spent + sum(len(page.keys) for page in self.pages)
 
     def ask(self, space: Space, parts: Sequence[Array]) -> Asking[list[Floats]]:
         """The outputs for each array of points, asking only about those that are new."""

@@ -7,10 +7,12 @@ from irframe.engine.counterfactuals import find_counterfactuals
 from irframe.engine.fitting import Fitted, fit_target
 from irframe.engine.ledger import Asking
 from irframe.engine.neighbourhood import Neighbourhood
+from irframe.engine.reach import within_reach
 from irframe.engine.representation import represent
 from irframe.engine.run import Run
 from irframe.errors import ModelError
 from irframe.modalities.dispatch import Spaces
+from irframe.modalities.text.space import TextSpace
 from irframe.results.explanation import Explanation, Stop
 from irframe.values.sampling import REPLICATES
 
@@ -25,7 +27,10 @@ def investigate(instance: Any, target: Any, spaces: Spaces, run: Run) -> Asking[
         list(map(run.model.column, targets))
 
     space, spec = spaces.open(instance)
-    around = Neighbourhood(space, spec, run)
+    ledger = None
+    if isinstance(space, TextSpace) and not run.model.adapter.knows_reach:
+        space, ledger = yield from within_reach(space, spec)
+    around = Neighbourhood(space, spec, run, ledger)
     yield from around.begin()
     columns = [run.model.column(each) for each in targets] or [int(around.own.argmax())]
     representations = [represent(around, column) for column in columns]

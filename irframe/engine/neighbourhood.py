@@ -37,14 +37,16 @@ class Neighbourhood:
     weights: Floats
     replicates: tuple[slice, ...]
 
-    def __init__(self, space: Space, spec: Spec, run: Run) -> None:
+    def __init__(self, space: Space, spec: Spec, run: Run, ledger: Ledger | None = None) -> None:
         assert spec.sampler
         self.space, self.spec, self.run, self.choice = space, spec, run, spec.sampler
         self.learns_from = getattr(spec.discretiser and spec.discretiser.component, "learns_from", "data")
         self.sampler = self.choice.component
         self.prepares = hasattr(self.sampler, "prepare") and space.locality.table is not None
-        self.plan = plan(spec, space, self.learns_from in ("model", "neighbourhood"), self.prepares)
-        self.ledger = Ledger()
+        self.ledger = Ledger() if ledger is None else ledger
+        self.plan = plan(
+            spec, space, self.learns_from in ("model", "neighbourhood"), self.prepares, self.ledger.spent
+        )
         self.pilot: Round | None = None
         self.rounds: list[Round] = []
         self.exhausted = False

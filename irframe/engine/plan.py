@@ -25,8 +25,9 @@ class Plan:
         return self.queries - 1 - self.pilot
 
 
-def plan(spec: Spec, space: Space, piloted: bool, prepares: bool) -> Plan:
-    queries = spec.samples or spec.max_queries or space.budget
+def plan(spec: Spec, space: Space, piloted: bool, prepares: bool, spent: int = 0) -> Plan:
+    queries = spec.samples or spec.max_queries or space.budget + spent
+    queries -= spent
     if prepares and spec.max_queries:  # the sampler may itself ask about a round's worth
         queries = min(queries, spec.max_queries // 2)
     pilot = min(_PILOT, _power_of_two(queries // 3)) if piloted else 0

@@ -47,7 +47,7 @@ class Spaces:
             spec = self.spec_for("text")
             assert spec.tokeniser
             text = str(instance)
-            return TextSpace(text, spec.tokeniser, self.reads(text) if self.reads else None), spec
+            return TextSpace(text, spec.tokeniser, self.reads), spec
         if isinstance(instance, PathLike | bytes):
             raise InputError(
                 f"Cannot explain {brief(instance, 80)}. Pass the image or the text itself, not its file."
@@ -59,12 +59,13 @@ class Spaces:
         """The instances of a table, a stack of images or any other iterable, one by one."""
         try:
             if self.table:
-                from irframe.modalities.table.containers import split_rows
+                from irframe.modalities.table.rows import split_rows
 
                 return split_rows(instances)
             if isinstance(instances, str | Mapping) or hasattr(instances, "columns"):
                 raise TypeError
-            return iter(instances)
+            items: Iterator[Any] = iter(instances)
+            return items
         except TypeError:
             raise InputError(
                 f"Expected several instances, such as a list of texts or images, or a table with data=; "

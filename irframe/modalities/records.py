@@ -2,6 +2,7 @@
 
 import hashlib
 import math
+import sys
 from typing import Any, TypeAlias
 
 import msgspec
@@ -39,6 +40,11 @@ def plain(value: Any) -> Value:
     if type(value) is float:
         return value if math.isfinite(value) else None if math.isnan(value) else str(value)
     return value if value is None or type(value) in (str, int, bool) else str(value)
+
+
+def is_a(value: object, library: str, name: str) -> bool:
+    """Whether a value is of a library's class, without importing the library."""
+    return isinstance(value, getattr(sys.modules.get(library), name, ()))
 
 
 def fingerprint(*parts: str | Array) -> str:

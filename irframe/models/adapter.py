@@ -27,6 +27,16 @@ class Adapter:
     def name(self) -> str:
         return str(getattr(self.model, "__name__", type(self.model).__name__))
 
+    @property
+    def gives_labels(self) -> bool:
+        """Whether the output is one of `classes` for each input, in place of scores."""
+        return False
+
+    @property
+    def knows_reach(self) -> bool:
+        """Whether `reads` has the last word, so that the model need not be probed."""
+        return type(self).reads is not Adapter.reads
+
     def __call__(self, batch: Any, form: ImageForm | None = None) -> Any:
         """The outputs for a frame, an array, a sparse matrix, a tensor, or a list of PIL images or texts.
 

@@ -1,6 +1,5 @@
 """scikit-learn's estimators and pipelines, and what looks like them."""
 
-import sys
 from typing import Any
 
 import numpy as np
@@ -9,43 +8,55 @@ from irframe.errors import ModelError
 from irframe.models.adapter import Adapter
 from irframe.values.images import ImageForm
 
+METHODS = ("predict_proba", "inplace_predict", "predict")
+"""In order of preference. An XGBoost Booster's own `predict` takes only its own kind of matrix."""
+
 
 class EstimatorAdapter(Adapter):
-    def __init__(self, model: Any) -> None:
+    def __init__(self, model: Any, method: str | None = None) -> None:
         super().__init__(model)
-        self.method = "predict_proba" if hasattr(model, "predict_proba") else "predict"
-        classes = getattr(model, "classes_", None)
+        self.method = method or next(name for name in METHODS if hasattr(model, name))
+        self.classes = self._classes()
+        if self.classes is None and self.method == "predict" and hasattr(model, "get_params"):
+            self.outputs = "values"
+        self.columns = _columns(model)
+
+    def __call__(self, batch: Any, form: ImageForm | None = None) -> Any:
+        return getattr(self.model, self.method)(self._as_fitted(batch))
+
+    @property
+    def gives_labels(self) -> bool:
+        return self.classes is not None and self.method == "predict"
+
+    def _classes(self) -> list[Any] | None:
+        classes = getattr(self.model, "classes_", None)
         if isinstance(classes, list) and classes and np.ndim(classes[0]):
             raise ModelError(
                 f"{self.name} predicts several targets at once. Explain one of them with a function, "
                 "such as lambda rows: model.predict_proba(rows)[0]."
             )
-        self.classes = None if classes is None else list(classes)
-        if classes is None and self.method == "predict" and hasattr(model, "get_params"):
-            self.outputs = "values"
-        names = getattr(model, "feature_names_in_", None)
-        self.columns = None if names is None else list(names)
-        # LightGBM makes up names for the columns of an array.
-        self.named = names is not None and list(names) != [f"Column_{index}" for index in range(len(names))]
-
-    def __call__(self, batch: Any, form: ImageForm | None = None) -> Any:
-        outputs = getattr(self.model, self.method)(self._as_fitted(batch))
-        if self.classes is None or self.method == "predict_proba" or np.ndim(outputs) != 1:
-            return outputs
-        return np.asarray(outputs)[:, None] == np.array(self.classes)
+        last = self.model.steps[-1][1] if hasattr(self.model, "steps") else self.model
+        if classes is None and hasattr(last, "cluster_centers_"):  # a cluster's number is no amount
+            classes = range(len(last.cluster_centers_))
+        return None if classes is None else list(classes)
 
     def _as_fitted(self, batch: Any) -> Any:
         """A frame for a model that was fitted on one, and an array for one that was not."""
-        if (
-            self.columns
-            and self.named
-            and isinstance(batch, np.ndarray)
-            and batch.shape[1:] == (len(self.columns),)
-        ):
+        if self.columns and isinstance(batch, np.ndarray) and batch.shape[1:] == (len(self.columns),):
             import pandas as pd
 
-            return pd.DataFrame(batch, columns=self.columns, copy=False).infer_objects()
-        unnamed = self.columns is None and hasattr(self.model, "n_features_in_") and "pandas" in sys.modules
-        if unnamed and hasattr(batch, "iloc") and all(isinstance(name, str) for name in batch.columns):
-            return batch.to_numpy()
+            return pd.DataFrame(batch, columns=pd.Index(list(self.columns)), copy=False).infer_objects()
+        if self.columns is None and hasattr(self.model, "n_features_in_") and hasattr(batch, "columns"):
+            return batch.to_numpy() if all(isinstance(name, str) for name in batch.columns) else batch
         return batch
+
+
+def _columns(model: Any) -> list[Any] | None:
+    """The names that the model was fitted on, as scikit-learn, LightGBM, XGBoost and CatBoost keep them."""
+    for attribute in ("feature_names_in_", "feature_name", "feature_names", "feature_names_"):
+        names = getattr(model, attribute, None)
+        names = names() if callable(names) else names
+        if names is not None and len(names):
+            made_up = all(name in (f"Column_{place}", str(place)) for place, name in enumerate(names))
+            return None if made_up and attribute != "feature_names" else list(names)
+    return None

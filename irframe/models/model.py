@@ -1,15 +1,15 @@
 """A model of any library, with checked outputs and named classes."""
 
 import sys
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Hashable, Iterable
 from typing import Any, get_args
 
 import numpy as np
 
 from irframe.errors import ModelError, blame, brief, unknown
 from irframe.models.adapter import Adapter, OutputKind
-from irframe.models.estimators import EstimatorAdapter
-from irframe.models.outputs import as_matrix, interpreted, named_columns
+from irframe.models.estimators import METHODS, EstimatorAdapter
+from irframe.models.outputs import as_matrix, from_labels, interpreted, named_columns
 from irframe.values.arrays import Floats
 from irframe.values.images import ImageForm
 
@@ -20,7 +20,8 @@ class Model:
             raise ModelError(unknown("kind of outputs", outputs, get_args(OutputKind)))
         if classes is not None and (isinstance(classes, str) or not isinstance(classes, Iterable)):
             raise ModelError(f"classes= must be a list with a name for each output, not {brief(classes)}.")
-        self.adapter = _adapt(model)
+        with blame(f"Inspecting the model {type(model).__name__}", ModelError):
+            self.adapter = _adapt(model)
         self.given_classes = None if classes is None else list(classes)
         self.given_outputs = outputs
         if self.given_classes and len(set(map(str, self.given_classes))) < len(self.given_classes):
@@ -50,7 +51,11 @@ class Model:
             self.classes = names
         elif names is not None and self.classes is not None and set(names) == set(self.classes):
             raw = np.asarray(raw)[:, [names.index(name) for name in self.classes]]
-        matrix = as_matrix(raw, count, self.classes, shown)
+        if self.adapter.gives_labels:
+            raw = from_labels(raw, self.adapter.classes or (), certain=True)
+        elif self.classes and len(self.classes) > 1 and getattr(raw, "ndim", 1) == 1:
+            raw = from_labels(raw, self.classes, certain=False)
+        matrix = as_matrix(raw, count, shown)
         width = matrix.shape[1]
         if self.classes is not None and len(self.classes) != width:
             raise ModelError(
@@ -69,12 +74,10 @@ class Model:
     def column(self, target: Any) -> int:
         """Which output a class label means. Labels are never taken for positions."""
         labels = self.classes or list(range(self.width or 0))
-        for same in (
-            lambda label: np.ndim(target) == 0 and label == target,
-            lambda label: str(label) == str(target),
-        ):
-            if matches := [index for index, label in enumerate(labels) if same(label)]:  # type: ignore[no-untyped-call]
-                return matches[0]
+        if isinstance(target, Hashable) and target in labels:
+            return labels.index(target)
+        if str(target) in (words := list(map(str, labels))):
+            return words.index(str(target))
         if self.width == 1 and not self.classes:
             raise ModelError(
                 f"The model returns one score, so there is no class {brief(target)}. Leave target= out."
@@ -104,9 +107,10 @@ def _adapt(model: Any) -> Adapter:
         from irframe.models.pytorch import TorchAdapter
 
         return TorchAdapter(model)
-    if getattr(model, "__name__", "") == "predict_proba" and hasattr(model, "__self__"):
-        return EstimatorAdapter(model.__self__)
-    if not isinstance(model, type) and (hasattr(model, "predict_proba") or hasattr(model, "predict")):
+    method = getattr(model, "__name__", "")
+    if method in METHODS and hasattr(model, "__self__"):
+        return EstimatorAdapter(model.__self__, method)
+    if not isinstance(model, type) and any(hasattr(model, name) for name in METHODS):
         return EstimatorAdapter(model)
     if callable(model) and not isinstance(model, type):
         return Adapter(model)

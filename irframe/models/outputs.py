@@ -1,6 +1,6 @@
 """Checking what a model returns, and turning it into one matrix of floats."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Hashable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -13,36 +13,44 @@ _SUM_TOLERANCE = 0.01  # a softmax in bfloat16 is off by this much
 
 def named_columns(raw: Any) -> tuple[Any, list[Any] | None]:
     """Outputs that carry their own class names, as a frame or a pipeline's scores do: the numbers and the names."""
+    raw = getattr(raw, "logits", raw)
+    if hasattr(raw, "detach"):
+        raw = raw.detach().cpu()
+        return (raw.double() if raw.is_floating_point() else raw).numpy(), None
     if hasattr(raw, "columns"):
         return raw.to_numpy(), list(raw.columns)
-    if (
-        isinstance(raw, list)
-        and raw
-        and isinstance(raw[0], list)
-        and raw[0]
-        and isinstance(raw[0][0], Mapping)
-    ):
+    if isinstance(_first(_first(raw)), Mapping) or isinstance(_first(raw), Mapping):
         try:
             scores = [{entry["label"]: entry["score"] for entry in row} for row in raw]
             names = sorted(scores[0])
             return [[row[name] for name in names] for row in scores], names
-        except KeyError:
+        except (KeyError, TypeError):
             raise ModelError(
                 "The model must score every label for every input. Call a pipeline with top_k=None."
             ) from None
     return raw, None
 
 
-def as_matrix(raw: Any, count: int, classes: Sequence[Any] | None, shown: Callable[[int], str]) -> Floats:
+def from_labels(raw: Any, classes: Sequence[Any], certain: bool) -> Any:
+    """Class labels as probabilities of 0 and 1. Floats count as labels only where it is `certain`."""
+    labels = np.asarray(raw, None if hasattr(raw, "dtype") else object)
+    if labels.shape[1:] not in ((), (1,)) or not labels.ndim:
+        return raw
+    found = labels.ravel().tolist()
+    column = {label: place for place, label in enumerate(classes)}
+    if all(
+        isinstance(each, Hashable) and each in column and (certain or not isinstance(each, float))
+        for each in found
+    ):
+        return np.array([column[each] for each in found])[:, None] == np.arange(len(classes))
+    return raw
+
+
+def as_matrix(raw: Any, count: int, shown: Callable[[int], str]) -> Floats:
     """(count, c) finite floats. `shown` describes the input at a position, for errors."""
-    raw = getattr(raw, "logits", raw)
-    if hasattr(raw, "detach"):
-        raw = raw.detach().cpu().double()
     try:
         given = np.asarray(raw.toarray() if hasattr(raw, "toarray") else raw)
-        if given.dtype.kind in "OUT" and given.ndim == 1 and classes and set(given.tolist()) <= set(classes):
-            given = given.astype(object)[:, None] == np.array(classes, object)
-        if given.dtype.kind in "UTc" or given.ndim == 0:
+        if given.dtype.kind in "SUTcMmV" or given.ndim == 0:
             raise TypeError
         matrix = given.astype(float)
     except (TypeError, ValueError):
@@ -82,3 +90,7 @@ def interpreted(matrix: Floats, kind: str | None, shown: Callable[[int], str]) -
                 f"It returned {brief(matrix[index].round(4).tolist(), 80)} for {shown(index)}."
             )
     return matrix
+
+
+def _first(items: Any) -> Any:
+    return items[0] if isinstance(items, list) and items else None

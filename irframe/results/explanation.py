@@ -60,6 +60,7 @@ class Explanation(Part, frozen=True, kw_only=True):
     """The instance, as it is saved."""
     spec: Spec
     provenance: Provenance
+    source: dict[str, str | int] | None = None  # in a file of many results: the run, and which input
 
     def __post_init__(self) -> None:
         for place, node in enumerate(self.tree):
@@ -82,9 +83,9 @@ class Explanation(Part, frozen=True, kw_only=True):
             raise InputError(f"predict() takes rows of a table, and this explains {self.modality}.")
         parts: list[Any] = [node for node in self.tree if node.concept] if self.tree else self.effects
         needed = dict.fromkeys(name for part in parts for name in part.concept.columns)
-        frame = frame_like(rows, self.subject, list(needed))
-        predictions = np.full(len(frame), self.intercept)
         with blame("Reading the rows", InputError):
+            frame = frame_like(rows, self.subject, list(needed))
+            predictions = np.full(len(frame), self.intercept)
             for effect in [] if self.tree else self.effects:
                 predictions += effect.weight * cast(Conditions, effect.concept).holds(frame)
             places = np.zeros(len(frame), int)
@@ -108,7 +109,16 @@ class Explanation(Part, frozen=True, kw_only=True):
     @classmethod
     def from_json(cls, text: str | bytes) -> "Explanation":
         """Read what `to_json` wrote. Neither the model nor any plugin is needed."""
-        return saving.read(text, cls)
+        read = saving.read(text, cls)
+        parts: list[Effect | Branch] = [*read.effects, *read.tree]
+        others = [
+            *(part.concept for part in parts if part.concept is not None),
+            *(concept for pair in read.interactions for concept in pair.concepts),
+            *(change.subject for change in read.counterfactuals),
+        ]
+        if not all(map(read.subject.fits, others)):
+            raise InputError("The explanation is damaged: it has parts that do not belong to its instance.")
+        return read
 
     def to_html(self) -> str:
         """One self-contained page."""
@@ -134,4 +144,5 @@ class Explanation(Part, frozen=True, kw_only=True):
 
     def __repr__(self) -> str:
         leading = ", ".join(f"{effect.label!r}: {effect.weight:+.3g}" for effect in self.effects[:3])
-        return f"<Explanation of {self.target!r} = {self.prediction:.4g}: {leading}{', ...' * (len(self.effects) > 3)}>"
+        more = ", ..." if len(self.effects) > 3 else ""
+        return f"<Explanation of {self.target!r} = {self.prediction:.4g}: {leading}{more}>"

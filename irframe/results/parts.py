@@ -4,6 +4,7 @@ from typing import Any
 
 import msgspec
 
+from irframe.errors import InputError, blame
 from irframe.modalities.records import Value
 from irframe.modalities.space import Concept, Subject
 
@@ -103,7 +104,8 @@ class Counterfactual(Part, frozen=True, kw_only=True):
     @property
     def instance(self) -> Any:
         """The changed instance, in the form in which the original was given."""
-        return self.subject.restore()
+        with blame("Restoring the counterfactual", InputError):
+            return self.subject.restore()
 
 
 class Provenance(Part, frozen=True, kw_only=True):

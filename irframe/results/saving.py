@@ -1,6 +1,7 @@
 """An explanation's JSON. Reading it imports and runs nothing that it names."""
 
 import json
+import math
 from typing import Any, TypeVar
 
 import msgspec
@@ -13,12 +14,14 @@ from irframe.values.packing import pack, unpack
 
 FORMAT = 1
 
-_Saved = TypeVar("_Saved")
+_Saved = TypeVar("_Saved", bound=msgspec.Struct)
 
 
-def write(value: object) -> str:
+def write(explanation: Any) -> str:
+    # msgspec would write the spec field by field, components and all.
+    fields = msgspec.structs.asdict(explanation) | {"spec": explanation.spec.to_mapping()}
     # The standard library's encoder and decoder keep lone surrogates, which users' text can hold.
-    return json.dumps(msgspec.to_builtins(value, enc_hook=_encode), allow_nan=False)
+    return json.dumps(msgspec.to_builtins(fields, enc_hook=_encode), allow_nan=False)
 
 
 def read(text: str | bytes, cls: type[_Saved]) -> _Saved:
@@ -26,7 +29,7 @@ def read(text: str | bytes, cls: type[_Saved]) -> _Saved:
         limits.check(
             "characters in the explanation", len(text), limits.EXPLANATION_BYTES, "Is it the right file?"
         )
-        saved = json.loads(text, parse_constant=_refuse)
+        saved = json.loads(text, parse_constant=_finite, parse_float=_finite)
         version = saved.get("format") if isinstance(saved, dict) else None
         if type(version) is not int or version < 1:
             raise ValueError("it has no format version")
@@ -34,7 +37,12 @@ def read(text: str | bytes, cls: type[_Saved]) -> _Saved:
             raise InputError(
                 f"The explanation has format {version}, which is newer than this irframe's {FORMAT}. Upgrade irframe."
             )
-        return msgspec.convert(saved, cls, dec_hook=_decode)
+        if not isinstance(saved.get("spec"), dict):
+            raise ValueError("it has no spec")
+        spec = Spec.from_mapping(saved["spec"], load=False)
+        return msgspec.structs.replace(
+            msgspec.convert(saved | {"spec": {}}, cls, dec_hook=_decode), spec=spec
+        )
     except IrframeError:
         raise
     except (ValueError, TypeError, OverflowError, RecursionError, msgspec.MsgspecError) as error:
@@ -42,14 +50,14 @@ def read(text: str | bytes, cls: type[_Saved]) -> _Saved:
 
 
 def _encode(value: object) -> Any:
-    if isinstance(value, Packed):
-        return pack(value.array)
-    return value.to_mapping() if isinstance(value, Spec) else str(value)
+    return pack(value.array) if isinstance(value, Packed) else str(value)
 
 
-def _decode(cls: type, saved: Any) -> Any:
-    return Packed(unpack(saved)) if cls is Packed else Spec.from_mapping(saved, load=False)
+def _decode(cls: type, saved: Any) -> Packed:
+    return Packed(unpack(saved))
 
 
-def _refuse(constant: str) -> None:
-    raise ValueError(f"it holds {constant}")
+def _finite(word: str) -> float:
+    if not math.isfinite(number := float(word)):
+        raise ValueError(f"it holds {word[:20]}")
+    return number

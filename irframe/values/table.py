@@ -34,7 +34,7 @@ class Column:
     def round_cut(self, low: float, high: float) -> float:
         """The roundest bound b with low <= b < high: `x <= b` then holds for `low` and not for `high`."""
         if not math.isfinite(low):
-            low = -np.finfo(float).max.item() if math.isinf(high) else high - max(1.0, abs(high))
+            low = 0.0 if math.isinf(high) else high - max(1.0, abs(high))
         if math.isinf(high):
             high = low + max(1.0, abs(low))
         if self.kind in ("date", "duration") and math.ceil(low / _DAY) * _DAY < high:

@@ -1,19 +1,20 @@
 """Between the many ways to hold an image and the one that components see."""
 
 import math
-import sys
 from typing import Any
 
 import numpy as np
 
 from irframe import limits
-from irframe.errors import InputError, brief, require
+from irframe.errors import InputError, blame, brief, require
+from irframe.modalities.records import is_a
 from irframe.values.arrays import Array, Floats
 from irframe.values.images import Container, ImageForm
 
 _IMAGENET_MEAN = np.array([0.485, 0.456, 0.406])
 _IMAGENET_DEVIATION = np.array([0.229, 0.224, 0.225])
 _PIL_MODES = ("1", "L", "LA", "RGB", "RGBA", "I", "I;16", "F")
+_LEVELS = 65535
 _SMALLER = "Reduce the image, as the model will."
 
 
@@ -51,9 +52,14 @@ def to_unit(pixels: Array, form: ImageForm, step: int = 1) -> Floats:
     low, high = _ends(form)
     view = _channels_last(pixels, form.channels_first)[::step, ::step]
     exact = np.float32 if view.itemsize <= 2 or view.dtype == np.float32 else np.float64
-    unit = np.subtract(view, low, dtype=exact, order="C")
+    unit: Floats = np.subtract(view, low, dtype=exact, order="C")
     unit /= np.asarray(high - low, exact)
-    return np.clip(unit, 0, 1, out=unit).astype(np.float32, copy=False)
+    np.clip(unit, 0, 1, out=unit)
+    if view.dtype.kind == "f":  # so that rounding in the caller's own scaling cannot move a segment's edge
+        unit *= _LEVELS
+        np.rint(unit, out=unit)
+        unit /= _LEVELS
+    return unit.astype(np.float32, copy=False)
 
 
 def from_unit(unit: Floats, form: ImageForm) -> Array:
@@ -79,12 +85,9 @@ def contain(batch: Array, container: Container, detail: str) -> Any:
     if container == "tensor":
         torch = require("torch", "torch")
         dtype, _, device = detail.partition(" ")
-        tensor = (
-            torch.from_numpy(batch).to(torch.bfloat16)
-            if dtype == "torch.bfloat16"
-            else torch.from_numpy(batch)
+        return torch.from_numpy(batch).to(
+            device or "cpu", torch.bfloat16 if dtype == "torch.bfloat16" else None
         )
-        return tensor.to(device or "cpu")
     return batch
 
 
@@ -96,17 +99,19 @@ def _ends(form: ImageForm) -> tuple[Any, Any]:
 
 
 def _pixels(image: Any) -> tuple[Array, Container, str]:
-    if (pil := sys.modules.get("PIL.Image")) and isinstance(image, pil.Image):
+    if is_a(image, "PIL.Image", "Image"):
         from PIL import ImageOps
 
         limits.check("pixels in the image", math.prod(image.size), limits.PIXELS, _SMALLER)
-        image = ImageOps.exif_transpose(image)
-        if image.mode not in _PIL_MODES and not image.mode.startswith("I;16"):
-            image = image.convert("RGBA" if image.has_transparency_data else "RGB")
-        return np.asarray(image), "pil", image.mode
-    if (torch := sys.modules.get("torch")) and isinstance(image, torch.Tensor):
+        with blame("Decoding the image", InputError):
+            image = ImageOps.exif_transpose(image)
+            if image.mode not in _PIL_MODES and not image.mode.startswith("I;16"):
+                image = image.convert("RGBA" if image.has_transparency_data else "RGB")
+            return np.asarray(image), "pil", image.mode
+    if is_a(image, "torch", "Tensor"):
+        limits.check("values in the image", image.numel(), limits.IMAGE_VALUES, _SMALLER)
         tensor = image.detach().cpu()
-        tensor = tensor.float() if tensor.dtype == torch.bfloat16 else tensor
+        tensor = tensor.float() if str(tensor.dtype) == "torch.bfloat16" else tensor
         return tensor.numpy(), "tensor", f"{image.dtype} {image.device}"
     try:
         return np.empty(0) if hasattr(image, "columns") else np.asarray(image), "array", ""
@@ -135,6 +140,10 @@ def _channels_first(shape: tuple[int, ...], channels: str | None) -> bool:
 
 def _range(view: Array, stated: tuple[float, float] | None) -> tuple[Any, Any]:
     """The values of black and white: a usual scale if the pixels fill one, or else their own extremes."""
+    if stated and view.dtype.kind in "iu":
+        bounds = np.iinfo(view.dtype)
+        if stated[0] < bounds.min or stated[1] > bounds.max:
+            raise InputError(f"value_range={stated} goes beyond what an image of {view.dtype} can hold.")
     if view.dtype.kind == "b" or view.dtype == np.uint8:
         return stated or (0.0, 255.0 if view.dtype == np.uint8 and view.max() != 1 else 1.0)
     least, most = float(view.min()), float(view.max())

@@ -23,7 +23,7 @@ class Region(Record, frozen=True, tag="region"):
         runs, pixels = self.runs.array, self.shape[0] * self.shape[1]
         if min(self.shape) < 1 or pixels > limits.PIXELS or runs.dtype.kind != "i" or runs.shape[1:] != (2,):
             raise ValueError("a region's shape or runs are not valid")
-        if runs.min() < 0 or runs.sum(axis=1).max() > pixels:
+        if runs.min() < 0 or max(runs.max(), runs.sum(axis=1).max()) > pixels:
             raise ValueError("a region lies outside its image")
 
     @property
@@ -49,9 +49,15 @@ class Picture(Record, frozen=True, tag="picture"):
     detail: str = ""
 
     def __post_init__(self) -> None:
+        if min(self.shape) < 1 or self.shape[0] * self.shape[1] > limits.PIXELS:
+            raise ValueError("an image's shape is not valid")
         for view in filter(None, (self.preview, self.hidden)):
             if view.array.dtype != np.uint8 or view.array.shape != (*self.preview.array.shape[:2], 3):
                 raise ValueError("a preview must be (height, width, 3) bytes")
+
+    def fits(self, other: Record) -> bool:
+        """Whether a concept or a counterfactual can belong to this image."""
+        return isinstance(other, Region | Picture) and other.shape == self.shape
 
     def restore(self) -> Any:
         """The image in the form in which it was given."""

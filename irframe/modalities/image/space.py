@@ -39,7 +39,10 @@ class ImageSpace(MaskSpace):
         limits.check("segments in the image", len(self), limits.SEGMENTS, self.coarser)
 
         segments = read_only(np.repeat(self.owners, self.lengths).reshape(self.shape))
-        self.fill = from_unit(_fill(unit, segments, spec.occluder, spec.seed), self.form)
+        fill = _fill(unit, segments, spec.occluder, spec.seed)
+        if self.form.dtype.kind != "f" and self.form.high[0] - self.form.low[0] == 1:
+            fill = _without_grey(fill, unit, segments)
+        self.fill = from_unit(fill, self.form)
         self._fill_bytes = self.fill.reshape(-1).view(np.uint8)
         self._difference = self.pixels.reshape(-1).view(np.uint8) ^ self._fill_bytes
         planes = unit.shape[2] if self.form.channels_first else 1
@@ -125,3 +128,9 @@ def _fill(unit: Floats, segments: Ints, occluder: Choice, seed: int) -> Floats:
         fill.dtype.kind in "biuf" and fill.min() >= -1e-3 and fill.max() <= 1 + 1e-3, "return values in 0..1"
     )
     return np.atleast_1d(np.clip(fill, 0, 1))
+
+
+def _without_grey(fill: Floats, unit: Floats, segments: Ints) -> Floats:
+    """An image of two levels has no mid-grey. Rounded down, it would leave a black segment as it was."""
+    dark = np.bincount(segments.ravel(), unit.mean(axis=2).ravel() - 0.5) < 0
+    return np.where(np.abs(fill - 0.5) < 0.01, dark[segments, None], fill)

@@ -2,9 +2,11 @@
 
 import copy
 import math
-import os
 from abc import ABC, abstractmethod
-from collections.abc import Hashable, Sequence
+from bisect import bisect_left
+from collections.abc import Hashable
+from datetime import date, datetime, timedelta
+from decimal import Decimal
 from functools import cached_property
 from typing import Any, Self
 
@@ -13,7 +15,7 @@ import pandas as pd
 
 from irframe.errors import InputError, brief
 from irframe.modalities.records import Value, plain
-from irframe.modalities.table.records import one_hot_level, title
+from irframe.modalities.table.records import title
 from irframe.modalities.table.scales import is_missing, to_numbers
 from irframe.values.arrays import Floats
 from irframe.values.table import Column
@@ -23,6 +25,14 @@ _ORDERED: dict[str, Any] = {
     **dict.fromkeys(["timedelta64", "timedelta"], "duration"),
     **dict.fromkeys(["integer", "floating", "mixed-integer-float", "decimal"], "number"),
 }
+# A column of these objects gets the row's value as one more of them.
+_OBJECTS: dict[type, Any] = {
+    date: lambda value: pd.Timestamp(value).date(),
+    datetime: lambda value: pd.Timestamp(value).to_pydatetime(),
+    timedelta: lambda value: pd.Timedelta(value).to_pytimedelta(),
+    Decimal: lambda value: Decimal(str(value)),
+}
+_MISFIT = (TypeError, ValueError, ArithmeticError, NotImplementedError)
 
 
 class Codec(ABC):
@@ -32,6 +42,8 @@ class Codec(ABC):
     column: Column
     coded: Floats
     """The reference rows' values."""
+    storage: np.dtype[Any] = np.dtype(object)
+    """How numbers are held, where the column is of a numeric dtype."""
 
     @abstractmethod
     def encode(self, value: Any) -> tuple[float, Self]:
@@ -46,7 +58,9 @@ class Codec(ABC):
         return plain(number)
 
     def level_name(self, level: Value) -> str:
-        return '""' if level == "" else str(level)
+        if isinstance(level, str) and (level != level.strip() or level in ("", "missing")):
+            return f'"{level}"'
+        return str(level)
 
     @cached_property
     def extremes(self) -> tuple[float, float]:
@@ -66,23 +80,27 @@ class Numbers(Codec):
     """Integers and floats, which code as themselves."""
 
     def __init__(self, values: "pd.Series[Any]") -> None:
-        self.sources, self.dtype = (values.name,), values.dtype
+        self.sources = (values.name,)
+        self.dtype: Any = values.dtype
         self.storage = np.dtype(
             getattr(self.dtype, "numpy_dtype", getattr(self.dtype, "subtype", self.dtype))
-        )  # type: ignore[arg-type]
+        )
         self.coded = to_numbers(values, "number")
-        self.column = Column(title(values.name), "integer" if _whole(self.coded) else "number")
+        whole = self.storage.kind != "f" or _whole(self.coded)
+        self.column = Column(title(values.name), "integer" if whole else "number")
+        if self.storage.kind != "f":
+            bounds = np.iinfo(self.storage)
+            self.least, self.most = bounds.min, bounds.max
 
     def encode(self, value: Any) -> tuple[float, Self]:
         try:
-            number = value if type(value) is float else math.nan if is_missing(value) else float(value)
-        except (TypeError, ValueError, OverflowError):
+            number = float(value) if type(value) in (float, int) or not is_missing(value) else math.nan
+        except _MISFIT:
             raise self._refuse(value, "number") from None
         if self.storage.kind == "f":
             return number if self.storage.itemsize == 8 else float(self.storage.type(number)), self
-        bounds = np.iinfo(self.storage)
-        nullable = not isinstance(self.dtype, np.dtype)
-        if (number.is_integer() and bounds.min <= number <= bounds.max) or (nullable and math.isnan(number)):
+        nullable = not isinstance(self.dtype, np.dtype | pd.SparseDtype)
+        if (number.is_integer() and self.least <= number <= self.most) or (nullable and math.isnan(number)):
             return number, self
         wider = copy.copy(self)
         wider.storage = np.dtype(float)
@@ -97,87 +115,36 @@ class Numbers(Codec):
 
 
 class Lookup(Codec):
-    """Categories, dates and other values that are decoded by looking up one that was observed."""
+    """A column that is decoded by looking up a value that was observed."""
 
-    def __init__(self, values: "pd.Series[Any]", kind: Any) -> None:
-        self.sources = (values.name,)
-        if kind == "category":
-            self.coded = _codes(values)
-        else:
-            self.coded = to_numbers(values, kind)
-            kind = "integer" if kind == "number" and _whole(self.coded) else kind
-        self.numbers, first = np.unique(self.coded, return_index=True)  # with NaN last
+    def __init__(self, values: "pd.Series[Any]", coded: Floats) -> None:
+        self.sources, self.coded = (values.name,), coded
+        self.numbers, first = np.unique(coded, return_index=True)  # with NaN last
         self.values = values.iloc[first].reset_index(drop=True)
-        levels = int(np.isfinite(self.numbers).sum()) if kind == "category" else 0
-        self.column = Column(title(values.name), kind, levels)
-        self.code_of = dict(zip(self.values.tolist()[:levels], range(levels), strict=True))
 
-    def encode(self, value: Any) -> tuple[float, Self]:
-        if is_missing(value):
-            number = math.nan
-        elif self.column.ordered:
-            value, number = self._scaled(value)
-        else:
-            value = self._spelt_alike(value)
-            number = float(self.code_of.get(value, self.column.levels))
-        place = int(np.searchsorted(self.numbers, number))
-        known = place < len(self.numbers) and (self.numbers[place] == number or math.isnan(number))
-        if known and (math.isnan(number) or not self.column.ordered or self.values.iloc[place] == value):
-            return number, self
-        return number, self._including(place, number, value)
+    def _taken(self, places: Any) -> list[Any]:
+        return [array_of(self.values).take(places)]
 
-    def decode(self, numbers: Floats) -> list[Any]:
-        if self.column.ordered:
-            places = np.searchsorted(self.numbers, numbers).clip(max=len(self.numbers) - 1)
-        else:
-            places = np.fmin(numbers, len(self.numbers) - 1).astype(np.intp)
-        values = self.values.to_numpy() if isinstance(self.values.dtype, np.dtype) else self.values.array
-        return [values.take(places)]
-
-    def level(self, number: float) -> Value:
-        return plain(
-            number if self.column.ordered else self.values.iloc[min(int(number), len(self.values) - 1)]
-        )
-
-    def _spelt_alike(self, value: Any) -> Any:
-        """A known category that the row holds in another type, as 3 for "3"; or else the value itself."""
-        try:
-            if value in self.code_of:
-                return value
-        except TypeError:
-            raise self._refuse(value, "single value") from None
-        if self.values.dtype == bool and str(value) not in ("True", "False", "0", "1", "0.0", "1.0"):
-            raise self._refuse(value, "boolean")
-        if isinstance(value, str) and isinstance(next(iter(self.code_of), ""), str):
-            return value
-        return next((known for known in self.code_of if str(known) == str(value)), value)
-
-    def _scaled(self, value: Any) -> tuple[Any, float]:
-        try:
-            if isinstance(value, int | float) and self.column.kind in ("date", "duration"):
-                raise TypeError
-            cell = pd.Series([value], dtype=object).astype(self.values.dtype)
-            return cell.iloc[0], float(to_numbers(cell, self.column.kind)[0])
-        except (TypeError, ValueError, OverflowError):
-            raise self._refuse(value, self.column.kind) from None
+    def _missing(self, value: Any) -> tuple[float, Self]:
+        return math.nan, self if self.has_gaps else self._including(len(self.numbers), math.nan, value)
 
     def _including(self, place: int, number: float, value: Any) -> Self:
-        values, dtype = self.values, self.values.dtype
+        """A copy with one more value, in the column's own dtype if that can hold it."""
+        values, missing = self.values, math.isnan(number)
         if (
-            isinstance(dtype, pd.CategoricalDtype)
-            and not math.isnan(number)
-            and value not in dtype.categories
+            isinstance(values.dtype, pd.CategoricalDtype)
+            and not missing
+            and value not in values.cat.categories
         ):
             values = values.cat.add_categories([value])
         cell = pd.Series([value], dtype=object)
+        if missing and values.dtype != object:
+            cell = pd.Series([math.nan if values.dtype.kind in "biu" else None], dtype=object)
         try:
             cast = cell.astype(values.dtype)
-            fits = (
-                cast.isna().iloc[0]
-                if math.isnan(number)
-                else str(cast.iloc[0]) == str(value) or cast.iloc[0] == value
-            )
-        except (TypeError, ValueError, OverflowError):
+            kept = cast.iloc[0]
+            fits = is_missing(kept) if missing else str(kept) == str(value) or bool(kept == value)
+        except _MISFIT:
             cast, fits = cell, False
         wider = copy.copy(self)
         wider.numbers = np.insert(self.numbers, place, number)
@@ -185,72 +152,113 @@ class Lookup(Codec):
         return wider
 
 
-class OneHot(Codec):
-    """Columns of which one is set in each row. A level is a pattern of them."""
+class Levels(Lookup):
+    """Categories, with codes that depend neither on the order of the rows nor on the dtype."""
 
-    def __init__(self, frame: pd.DataFrame) -> None:
-        self.sources, self.dtypes = tuple(frame.columns), list(frame.dtypes)
-        flags = frame.to_numpy(float)
-        active = np.where(flags.any(axis=1), flags.argmax(axis=1), flags.shape[1])
-        _, first, codes = np.unique(active, return_index=True, return_inverse=True)
-        self.patterns, self.coded = flags[first], codes.astype(float)
-        names = [title(name) for name in self.sources]
-        stem = os.path.commonprefix(names)  # noqa: RUF071
-        self.prefix = stem[: max(map(stem.rfind, "_=:. -")) + 1]
-        name = self.prefix.rstrip("_=:. -") or f"one-hot({names[0]}..{names[-1]})"
-        self.column = Column(name, "category", len(first))
+    def __init__(self, values: "pd.Series[Any]") -> None:
+        codes, levels = pd.factorize(values)
+        found = levels.tolist()
+        words = list(map(str, found))
+        order = sorted(range(len(found)), key=words.__getitem__)
+        super().__init__(values, np.append(np.argsort(order).astype(float), np.nan)[codes])
+        self.levels = [found[place] for place in order]
+        self.code_of = dict(zip(self.levels, map(float, range(len(found))), strict=True))
+        self.column = Column(title(values.name), "category", len(found))
 
-    def encode(self, value: Sequence[Any]) -> tuple[float, Self]:
-        if not all(not is_missing(flag) and flag in (0, 1) for flag in value):
-            raise self._refuse(value, "one-hot flag")
-        pattern = np.array(value, float)
-        (matches,) = np.nonzero((self.patterns == pattern).all(axis=1))
-        if matches.size:
-            return float(matches[0]), self
-        wider = copy.copy(self)
-        wider.patterns = np.vstack([self.patterns, pattern])
-        return float(self.column.levels), wider
+    def encode(self, value: Any) -> tuple[float, Self]:
+        if type(value) is not str and is_missing(value):
+            return self._missing(value)
+        try:
+            code = self.code_of.get(value)
+        except TypeError:
+            raise self._refuse(value, "single value") from None
+        if code is None and (code := self._spelt_alike(value)) is None:
+            code = float(self.column.levels)
+            if self.values.dtype.kind == "b":
+                if value not in (0, 1, "True", "False"):
+                    raise self._refuse(value, "boolean")
+                value = value in (1, "True")
+            return code, self._including(self.column.levels, code, value)
+        return code, self
 
     def decode(self, numbers: Floats) -> list[Any]:
-        flags = self.patterns.T.take(numbers.astype(np.intp), axis=1, mode="clip")
-        return [
-            column.astype(dtype) if isinstance(dtype, np.dtype) else pd.Series(column).astype(dtype).array
-            for column, dtype in zip(flags, self.dtypes, strict=True)
-        ]
+        return self._taken(np.fmin(numbers, len(self.numbers) - 1).astype(np.intp))
 
     def level(self, number: float) -> Value:
-        return one_hot_level(self.sources, self.patterns[min(int(number), len(self.patterns) - 1)])
+        if number < len(self.levels):
+            return plain(self.levels[int(number)])
+        return plain(self.values.iloc[min(int(number), len(self.values) - 1)])
 
-    def level_name(self, level: Value) -> str:
-        return str(level).removeprefix(self.prefix) or "none of these"
+    def _spelt_alike(self, value: Any) -> float | None:
+        """The code of a category that the row holds in another type, as 3 for "3"."""
+        word = str(value)
+        place = bisect_left(self.levels, word, key=str)
+        return float(place) if place < len(self.levels) and str(self.levels[place]) == word else None
+
+
+class Scale(Lookup):
+    """Dates, durations, and numbers that a float does not hold exactly or that are Python objects."""
+
+    def __init__(self, values: "pd.Series[Any]", kind: Any) -> None:
+        super().__init__(values, to_numbers(values, kind))
+        self.column = Column(
+            title(values.name), "integer" if kind == "number" and _whole(self.coded) else kind
+        )
+
+    def encode(self, value: Any) -> tuple[float, Self]:
+        if is_missing(value):
+            return self._missing(value)
+        kind, dtype = self.column.kind, self.values.dtype
+        try:
+            if kind in ("date", "duration") and isinstance(value, int | float):
+                raise TypeError
+            alike = _OBJECTS.get(type(self.values.iloc[0]))
+            cell = pd.Series([alike(value) if alike else value], dtype=object).astype(dtype)
+            number, value = float(to_numbers(cell, kind)[0]), cell.iloc[0]
+            value = number if isinstance(value, str) and kind in ("number", "integer") else value
+        except _MISFIT:
+            raise self._refuse(value, kind) from None
+        place = int(np.searchsorted(self.numbers, number))
+        known = (
+            place < len(self.numbers) and self.numbers[place] == number and self.values.iloc[place] == value
+        )
+        return number, self if known else self._including(place, number, value)
+
+    def decode(self, numbers: Floats) -> list[Any]:
+        return self._taken(np.searchsorted(self.numbers, numbers).clip(max=len(self.numbers) - 1))
 
 
 def codec_for(values: "pd.Series[Any]", categorical: bool) -> Codec:
     """The codec that suits a column's dtype and contents."""
-    dtype = values.dtype
-    if categorical or isinstance(dtype, pd.CategoricalDtype):
-        return Lookup(values, "category")
-    if dtype.kind in ("i", "u", "f"):
-        # Integers that a float cannot hold are identifiers, not amounts.
-        exact = dtype.kind == "f" or not (np.abs(to_numbers(values, "number")) >= 2**53).any()
-        return Numbers(values) if exact else Lookup(values, "category")
-    kind = {"M": "date", "m": "duration"}.get(dtype.kind) or _ORDERED.get(
-        pd.api.types.infer_dtype(values.dropna())
-    )
+    letter = values.dtype.kind
     try:
-        return Lookup(values, kind or "category")
-    except (TypeError, ValueError) as error:
+        if categorical or isinstance(values.dtype, pd.CategoricalDtype):
+            return Levels(values)
+        if letter in ("i", "u", "f"):
+            numbers = Numbers(values)
+            if letter == "f" or not max(map(abs, numbers.extremes)) >= 2**53:
+                return numbers
+        kind = {"M": "date", "m": "duration"}.get(letter) or _ORDERED.get(
+            pd.api.types.infer_dtype(values.dropna())
+        )
+        scale = Scale(values, kind) if kind else None
+        # Integers that floats cannot tell apart are identifiers, not amounts.
+        if scale and (kind != "number" or np.count_nonzero(~np.isnan(scale.numbers)) == values.nunique()):
+            return scale
+        return Levels(values)
+    except _MISFIT as error:
         raise InputError(
-            f"Cannot use the column {values.name!r}, whose cells must be single values: {error}"
+            f"Cannot use the column {values.name!r}, whose cells must be single values of one kind: {error}"
         ) from error
 
 
-def _codes(values: "pd.Series[Any]") -> Floats:
-    """Category codes that depend neither on the order of the rows nor on the dtype."""
-    codes, levels = pd.factorize(values)
-    ranks = np.argsort(np.argsort(np.array([str(level) for level in levels.tolist()], dtype=object)))
-    return np.append(ranks.astype(float), np.nan)[codes]
+def array_of(values: "pd.Series[Any]") -> Any:
+    """A column's values without its index, in its own dtype."""
+    return values.to_numpy() if isinstance(values.dtype, np.dtype) else values.array
 
 
 def _whole(numbers: Floats) -> bool:
-    return not (np.abs(numbers - np.rint(np.where(np.isinf(numbers), 0, numbers))) > 0).any()
+    def all_whole(part: Floats) -> bool:
+        return not ((part != np.rint(part)) & (part == part) | np.isinf(part)).any()
+
+    return all_whole(numbers[:64]) and all_whole(numbers)

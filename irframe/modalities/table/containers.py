@@ -1,25 +1,34 @@
 """The kinds of table that users hold: reading rows from each, and building batches of the same kind."""
 
-import sys
-from collections.abc import Hashable, Iterator, Mapping, Sequence
-from typing import Any, Literal, NamedTuple
+from collections.abc import Callable, Hashable, Mapping, Sequence
+from functools import cached_property
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from irframe.errors import InputError, brief, listed
+from irframe.errors import InputError, listed
+from irframe.modalities.records import is_a
 from irframe.values.arrays import Array, Ints
-
-RowForm = Literal["series", "frame", "dict", "array", "sparse"]
 
 
 class Container:
     """A pandas frame. Each other kind of table overrides how it is read and built."""
 
     named = True
+    names: Sequence[Hashable]
+    """The columns that are read and built, in the model's order."""
 
     def __init__(self, data: Any) -> None:
-        self.names: list[Hashable] = list(data.columns) if self.named else list(range(data.shape[1]))
+        self.names = list(data.columns)
+
+    def follow(self, columns: Sequence[Hashable] | None) -> None:
+        """Keep to the columns that the model was fitted on, if the data has them all."""
+        if columns is not None and self.named:
+            # LightGBM writes an underscore for each space in a name.
+            own = {spell(name): name for spell in (_underscored, str) for name in self.names}
+            if all(str(name) in own for name in columns):
+                self.names = [own[str(name)] for name in columns]
 
     def frame(self, data: Any, rows: Ints | slice) -> pd.DataFrame:
         """Some of the rows, as a pandas frame."""
@@ -27,10 +36,16 @@ class Container:
         return frame
 
     def build(self, columns: Sequence[Any]) -> Any:
-        """A table of this kind that shares no memory with `columns`."""
+        """A table of this kind that shares no memory with `columns`, which may be one (columns, n) array."""
+        if isinstance(columns, np.ndarray):
+            return pd.DataFrame(columns.copy().T, columns=self._index.copy(), copy=False)
         # Object arrays are wrapped so that pandas does not infer another dtype for them.
         kept = [pd.Series(column, dtype=object) if column.dtype == object else column for column in columns]
-        return pd.DataFrame(dict(zip(self.names, kept, strict=True)), copy=True)
+        return pd.DataFrame(dict(enumerate(kept)), copy=True).set_axis(self._index.copy(), axis=1)
+
+    @cached_property
+    def _index(self) -> "pd.Index[Any]":
+        return pd.Index(list(self.names))
 
 
 class PolarsContainer(Container):
@@ -44,7 +59,11 @@ class PolarsContainer(Container):
         ]
 
     def frame(self, data: Any, rows: Ints | slice) -> pd.DataFrame:
-        frame: pd.DataFrame = data[rows].select(self.names).to_pandas()
+        chosen = data[rows][list(self.names)]
+        frame: pd.DataFrame = chosen.to_pandas()
+        for part in chosen:
+            if part.dtype.is_integer() and part.null_count():  # which NumPy could hold only as floats
+                frame[part.name] = part.to_pandas(use_pyarrow_extension_array=True)
         return frame
 
     def build(self, columns: Sequence[Any]) -> Any:
@@ -52,9 +71,7 @@ class PolarsContainer(Container):
 
         batch = pl.from_pandas(super().build(columns))
         batch = batch.cast({name: self.schema[name] for name in batch.columns if self._holds(batch[name])})
-        return batch.with_columns(
-            pl.col(name).fill_null(np.nan) for name in self.with_nan if name in self.names
-        )
+        return batch.with_columns(batch[name].fill_null(np.nan) for name in self.with_nan if name in batch)
 
     def _holds(self, column: Any) -> bool:
         """Whether the data's dtype can hold a column, in which the instance may have put a new value."""
@@ -64,19 +81,38 @@ class PolarsContainer(Container):
         return not (dtype.is_integer() and column.dtype.is_float()) or bool((column % 1 == 0).all())
 
 
+class StructuredContainer(Container):
+    """A NumPy array with named fields."""
+
+    def __init__(self, data: Any) -> None:
+        self.names, self.dtype, self.kind = list(data.dtype.names), data.dtype, type(data)
+
+    def frame(self, data: Any, rows: Ints | slice) -> pd.DataFrame:
+        return pd.DataFrame({name: data[name][rows] for name in self.names})
+
+    def build(self, columns: Sequence[Any]) -> Any:
+        fields = [
+            _as_like(np.asarray(column), self.dtype[name])
+            for name, column in zip(self.names, columns, strict=True)
+        ]
+        batch = np.empty(len(fields[0]), list(zip(self.names, (part.dtype for part in fields), strict=True)))
+        for name, field in zip(self.names, fields, strict=True):
+            batch[str(name)] = field
+        return batch.view(self.kind)
+
+
 class ArrayContainer(Container):
     named = False
 
     def __init__(self, data: Any) -> None:
-        super().__init__(data)
-        self.dtype = data.dtype
+        self.names, self.dtype = range(data.shape[1]), data.dtype
 
     def frame(self, data: Any, rows: Ints | slice) -> pd.DataFrame:
-        return pd.DataFrame(data[rows], dtype=object if data.dtype.kind in "OU" else None, copy=False)
+        return pd.DataFrame(data[rows], dtype=object if data.dtype.kind in "OSTU" else None, copy=False)
 
     def build(self, columns: Sequence[Any]) -> Any:
-        batch = np.array(columns, dtype=object if self.dtype == object else None).T
-        return batch.astype(str if self.dtype.kind == "U" else batch.dtype, order="C", copy=False)
+        stacked = np.asarray(columns, dtype=object if self.dtype == object else None)
+        return _as_like(stacked.T.copy(), self.dtype)
 
 
 class TensorContainer(ArrayContainer):
@@ -85,7 +121,7 @@ class TensorContainer(ArrayContainer):
         self.device = data.device
 
     def frame(self, data: Any, rows: Ints | slice) -> pd.DataFrame:
-        return super().frame(data.detach().cpu().numpy(), rows)
+        return super().frame(data[rows].detach().cpu().numpy(), slice(None))
 
     def build(self, columns: Sequence[Any]) -> Any:
         import torch
@@ -98,13 +134,16 @@ class SparseContainer(ArrayContainer):
 
     def __init__(self, data: Any) -> None:
         super().__init__(data)
-        self.kind, self.width = type(data), data.shape[1]
+        self.width = data.shape[1]
+        # The diagonal format would make a batch of unrelated rows denser than dense.
+        self.kind = type(data.tocsr() if data.format == "dia" else data)
 
     def frame(self, data: Any, rows: Ints | slice) -> pd.DataFrame:
-        return pd.DataFrame(data.tocsr()[rows][:, self.names].toarray(), columns=self.names, copy=False)
+        names = list(self.names)
+        return pd.DataFrame(data[rows][:, names].toarray(), columns=pd.Index(names), copy=False)
 
     def build(self, columns: Sequence[Any]) -> Any:
-        return self.kind(spread(super().build(columns), self.names, self.width))
+        return self.kind(spread(np.asarray(columns).T, self.names, self.width))
 
 
 def spread(values: Array, positions: Sequence[Any], width: int) -> Any:
@@ -112,19 +151,16 @@ def spread(values: Array, positions: Sequence[Any], width: int) -> Any:
     from scipy.sparse import csr_matrix
 
     narrow = csr_matrix(values)
-    places = np.array(positions, narrow.indices.dtype)[narrow.indices]
-    return csr_matrix((narrow.data, places, narrow.indptr), shape=(len(values), width))
+    return csr_matrix(
+        (narrow.data, np.array(positions)[narrow.indices], narrow.indptr), shape=(len(values), width)
+    )
 
 
 def open_table(data: Any) -> tuple[Any, Container]:
     """The data in a form that can be indexed, and its container."""
-    if _is(data, "polars", "LazyFrame"):
-        data = data.collect()
-    elif isinstance(data, Mapping) or (isinstance(data, list) and data and isinstance(data[0], Mapping)):
-        data = _parsed(pd.DataFrame, data)
-    elif isinstance(data, list | tuple | np.matrix):
-        array = _parsed(np.asarray, data)
-        data = np.asarray(data, dtype=object) if array.dtype.kind == "U" else array
+    data = _indexable(data)
+    if isinstance(data, np.ndarray) and data.dtype.names and data.ndim == 1 and len(data):
+        return data, StructuredContainer(data)
     if len(getattr(data, "shape", ())) != 2 or 0 in data.shape:
         shape = f" of shape {data.shape}" if hasattr(data, "shape") else ""
         raise InputError(
@@ -132,14 +168,11 @@ def open_table(data: Any) -> tuple[Any, Container]:
             f"not a {type(data).__name__}{shape}."
         )
     if isinstance(data, pd.DataFrame):
-        if data.columns.has_duplicates:
-            raise InputError(
-                f"These column names stand twice: {listed(data.columns[data.columns.duplicated()])}."
-            )
+        check_distinct(data.columns)
         return data, Container(data)
-    if _is(data, "polars", "DataFrame"):
+    if is_a(data, "polars", "DataFrame"):
         return data, PolarsContainer(data)
-    if _is(data, "torch", "Tensor"):
+    if is_a(data, "torch", "Tensor"):
         return data, TensorContainer(data)
     if is_sparse(data):
         return data.tocsr(), SparseContainer(data)
@@ -147,90 +180,47 @@ def open_table(data: Any) -> tuple[Any, Container]:
     return data, ArrayContainer(data)
 
 
-class Cells(NamedTuple):
-    """One row's values, by column name or in order."""
-
-    values: Mapping[Hashable, Any] | Sequence[Any]
-    form: RowForm
-
-    def aligned(self, names: Sequence[Hashable], named: bool, width: int) -> list[Any]:
-        """The values of the columns `names`, out of the `width` that the data has."""
-        values = self.values
-        if isinstance(values, Mapping):
-            missing = [name for name in names if name not in values]
-            if not missing:
-                return [values[name] for name in names]
-            if named:
-                raise InputError(
-                    f"The row lacks these columns of the data: {listed(missing)}. It has: {listed(values)}."
-                )
-            values = list(values.values())
-        if len(values) != width:
-            raise InputError(f"The row has {len(values):,} values, and the data has {width:,} columns.")
-        return list(values) if len(names) == width else [values[name] for name in names]  # type: ignore[call-overload]
-
-
-def read_row(row: Any) -> Cells:
-    """One row, from whatever holds it."""
-    if isinstance(row, Cells):
-        return row
-    if isinstance(row, pd.Series):
-        if row.index.has_duplicates:
-            raise InputError(
-                f"These names stand twice in the row: {listed(row.index[row.index.duplicated()])}."
-            )
-        return Cells(dict(zip(row.index.tolist(), row.tolist(), strict=True)), "series")
-    if isinstance(row, Mapping):
-        return Cells(row, "dict")
-    if isinstance(row, list | tuple) and not any(
-        isinstance(value, list | Mapping | np.ndarray) for value in row
-    ):
-        return Cells(row, "array")
-    if is_sparse(row) and row.ndim == 1:
-        row = row.reshape(1, -1)
-    shape = np.shape(row) if hasattr(row, "shape") else (len(row), 0) if isinstance(row, list | tuple) else ()
-    if len(shape) == 1:
-        return Cells(row.to_list() if _is(row, "polars", "Series") else _values(row), "array")
-    if len(shape) != 2 or shape[0] != 1:
-        many = f"{shape[0]:,} rows. Use explain_many for several" if len(shape) == 2 else brief(row, 80)
-        raise InputError(f"With data=, the instance must be one row, not {many}.")
-    cells = next(split_rows(row))
-    return cells._replace(form="frame") if cells.form == "series" else cells
-
-
-def split_rows(rows: Any) -> Iterator[Any]:
-    """The rows of a table one by one, or the items of any other iterable."""
-    if isinstance(rows, pd.DataFrame):
-        names = rows.columns.tolist()
-        return (Cells(dict(zip(names, row, strict=True)), "series") for row in rows.itertuples(False, None))
-    if _is(rows, "polars", "DataFrame"):
-        return (Cells(row, "series") for row in rows.iter_rows(named=True))
-    if is_sparse(rows):
-        matrix = rows.tocsr()
-        return (Cells(matrix[[index]].toarray()[0].tolist(), "sparse") for index in range(matrix.shape[0]))
-    if len(getattr(rows, "shape", ())) == 2:
-        return (
-            Cells(_values(row), "array")
-            for row in (np.asarray(rows) if isinstance(rows, np.matrix) else rows)
-        )
-    if isinstance(rows, pd.Series | Mapping) or len(getattr(rows, "shape", ())) == 1:
-        return iter([rows])
-    return iter(rows)
+def check_distinct(names: "pd.Index[Any]") -> None:
+    if names.has_duplicates:
+        raise InputError(f"These column names stand twice: {listed(names[names.duplicated()])}.")
 
 
 def is_sparse(data: object) -> bool:
-    return "scipy.sparse" in sys.modules and bool(sys.modules["scipy.sparse"].issparse(data))
+    return is_a(data, "scipy.sparse", "sparray") or is_a(data, "scipy.sparse", "spmatrix")
 
 
-def _values(row: Any) -> list[Any]:
-    return list(row) if getattr(row.dtype, "kind", "") in ("m", "M") else list(row.tolist())
+def _indexable(data: Any) -> Any:
+    if is_sparse(data):  # which may be a dict too
+        return data
+    if is_a(data, "polars", "LazyFrame"):
+        return data.collect()
+    if is_a(data, "pyarrow", "Table"):
+        return data.to_pandas()
+    if is_a(data, "numpy.ma", "MaskedArray"):
+        return np.where(data.mask, np.nan, data.data)
+    if isinstance(data, Mapping) or (isinstance(data, list) and data and isinstance(data[0], Mapping)):
+        return _parsed(pd.DataFrame, data)
+    if isinstance(data, list | tuple):
+        array = _parsed(np.asarray, data)
+        return np.asarray(data, dtype=object) if array.dtype.kind == "U" else array
+    return data
 
 
-def _is(value: object, library: str, name: str) -> bool:
-    return library in sys.modules and isinstance(value, getattr(sys.modules[library], name))
+def _as_like(values: Array, dtype: np.dtype[Any]) -> Array:
+    """Text and dates in NumPy's own dtype again, widened if the instance brought a longer or finer value."""
+    if dtype.kind in "SU":
+        values = values.astype(dtype.kind)
+        return values.astype(np.promote_types(values.dtype, dtype), copy=False)
+    if dtype.kind in "MmT" and ((cast := values.astype(dtype)) == values)[values == values].all():
+        return cast
+    return values
 
 
-def _parsed(parse: Any, data: Any) -> Any:
+def _underscored(name: Hashable) -> str:
+    return str(name).replace(" ", "_")
+
+
+def _parsed(parse: Callable[[Any], Any], data: Any) -> Any:
     try:
         return parse(data)
     except (ValueError, TypeError) as error:

@@ -4,13 +4,14 @@ import ast
 import operator
 import re
 from collections.abc import Callable, Hashable, Mapping
+from graphlib import CycleError, TopologicalSorter
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from irframe.composition.options import Opaque
-from irframe.errors import InputError, SpecError, blame, brief, unknown
+from irframe.errors import InputError, SpecError, blame, listed, unknown
+from irframe.modalities.table.codecs import array_of
 from irframe.modalities.table.containers import Container
 from irframe.modalities.table.records import title
 
@@ -43,19 +44,17 @@ _FUNCTIONS: dict[str, Callable[..., Any]] = {
 class Derived:
     """A column given by a formula such as "debt / `net income`", or by a function of a batch."""
 
-    def __init__(self, name: Hashable, rule: Any, frame: pd.DataFrame, container: Container) -> None:
-        if isinstance(rule, Opaque) or (isinstance(rule, str) and re.fullmatch(r"<\w+>", rule)):
+    def __init__(
+        self, name: Hashable, rule: Any, columns: Mapping[Hashable, Any], container: Container
+    ) -> None:
+        if isinstance(rule, str) and re.fullmatch(r"<\w+>", rule):
             raise SpecError(f"The derived column {name!r} was a Python function. Pass it again in derived=.")
-        if not isinstance(rule, str) and not callable(rule):
-            raise SpecError(f"The derived column {name!r} needs a formula or a function, not {brief(rule)}.")
-        self.name, self.rule, self.container, self.dtype = name, rule, container, frame[name].dtype
-        given, worked_out = (
-            frame[name].reset_index(drop=True),
-            self.work_out({key: frame[key] for key in frame}),
-        )
+        self.name, self.rule, self.container, self.dtype = name, rule, container, columns[name].dtype
+        given, worked_out = pd.Series(columns[name], dtype=self.dtype), self.work_out(columns)
         if self.dtype.kind in "iuf":
             finite = given[np.isfinite(given.astype(float))].astype(float)
-            wrong = ((worked_out - finite).abs() > 0.05 * finite.abs() + 0.1 * finite.std()).mean()
+            errors = (worked_out.astype(float)[finite.index] - finite).abs().fillna(np.inf)
+            wrong = (errors > 0.05 * finite.abs() + 0.1 * finite.std(ddof=0)).mean()
         else:
             wrong = (worked_out.astype(str) != given.astype(str)).mean()
         if wrong > 0.2:
@@ -70,20 +69,33 @@ class Derived:
             if isinstance(self.rule, str):
                 result = _evaluate(self.rule, {title(name): column for name, column in columns.items()})
             else:
-                result = self.rule(
-                    self.container.build(
-                        [
-                            pd.Series(column).array if isinstance(column, pd.Series) else column
-                            for column in columns.values()
-                        ]
-                    )
-                )
+                result = self.rule(self.container.build(list(columns.values())))
             values = pd.Series(np.broadcast_to(np.asarray(result), rows))
-            if self.dtype.kind in "iu":
-                values = values.round()
-                if isinstance(self.dtype, np.dtype) and not np.isfinite(values).all():
-                    return values
-            return values.astype(self.dtype)
+            if self.dtype.kind not in "iu":
+                return values.astype(self.dtype)
+            values = values.astype(float).round()
+            bounds = np.iinfo(getattr(self.dtype, "numpy_dtype", self.dtype))
+            fits = values.between(bounds.min, bounds.max) | (values.isna() & hasattr(self.dtype, "na_value"))
+            return values.astype(self.dtype) if fits.all() else values
+
+
+def derived_columns(
+    rules: Mapping[Hashable, Any], frame: pd.DataFrame, container: Container
+) -> list[Derived]:
+    """The columns, each after the derived ones that its rule turns out to read."""
+    columns = {name: array_of(values) for name, values in frame.items()} if rules else {}
+    derived = {name: Derived(name, rule, columns, container) for name, rule in rules.items()}
+    if len(derived) < 2:
+        return list(derived.values())
+
+    def reads(column: Derived, other: Hashable) -> bool:
+        return not column.work_out(columns | {other: columns[other][::-1]}).equals(column.work_out(columns))
+
+    needs = {name: [other for other in derived if reads(column, other)] for name, column in derived.items()}
+    try:
+        return [derived[name] for name in TopologicalSorter(needs).static_order()]
+    except CycleError as error:
+        raise SpecError(f"These derived columns depend on each other: {listed(error.args[1][1:])}.") from None
 
 
 def _evaluate(formula: str, columns: Mapping[str, Any]) -> Any:

@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     import pandas as pd
 
 Kind = Literal["number", "integer", "date", "duration", "category", "one-hot"]
+RowForm = Literal["series", "frame", "polars", "dict", "array", "sparse"]
 
 
 class Clause(msgspec.Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True):
@@ -48,7 +49,9 @@ class Clause(msgspec.Struct, frozen=True, omit_defaults=True, forbid_unknown_fie
     def _matches(self, rows: "pd.DataFrame") -> Floats:
         """1 where a row has one of the levels, 0 where it has another, and NaN where it has none."""
         if self.kind == "one-hot":
-            patterns, codes = np.unique(rows[list(self.columns)].to_numpy(float), axis=0, return_inverse=True)
+            patterns, codes = np.unique(
+                rows[list(self.columns)].to_numpy(float) > 0, axis=0, return_inverse=True
+            )
             seen: list[Value] = [one_hot_level(self.columns, pattern) for pattern in patterns]
         else:
             codes, values = rows[self.columns[0]].factorize()
@@ -77,48 +80,40 @@ class Conditions(Record, frozen=True, tag="conditions"):
         return ~inside if self.negated else inside
 
 
-class Row(Record, frozen=True, tag="row"):
+class Categories(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
+    """A categorical dtype."""
+
+    values: tuple[Value, ...]
+    ordered: bool
+
+
+class Row(Record, frozen=True, omit_defaults=True, tag="row"):
     """A row. Dates are saved as text, and a missing value as None."""
 
     columns: tuple[str | int, ...]
     values: tuple[Value, ...]
     kinds: tuple[Kind, ...]
-    form: Literal["series", "frame", "dict", "array", "sparse"]
+    form: RowForm
     width: int
     """How many columns the data has. Of a wide sparse matrix, `columns` holds only some."""
+    dtypes: tuple[str | Categories, ...] = ()
+    """Of a counterfactual, so that the model can take it as it is."""
 
     def __post_init__(self) -> None:
-        if not len(self.columns) == len(self.values) == len(self.kinds):
+        if not 0 < len(self.columns) == len(self.values) == len(self.kinds):
             raise ValueError("a row needs a value and a kind for each column")
+
+    def fits(self, other: Record) -> bool:
+        """Whether a concept or a counterfactual can belong to this row."""
+        if isinstance(other, Row):
+            return other.columns == self.columns
+        return isinstance(other, Conditions) and set(other.columns) <= set(self.columns)
 
     def restore(self) -> Any:
         """The row in the form in which it was given."""
-        import pandas as pd
+        from irframe.modalities.table.restoring import restore
 
-        from irframe.modalities.table.containers import spread
-
-        readers: dict[str, Any] = {"date": pd.Timestamp, "duration": pd.Timedelta, "number": float}
-        values = [
-            math.nan
-            if value is None
-            else readers[kind](value)
-            if isinstance(value, str) and kind in readers
-            else value
-            for value, kind in zip(self.values, self.kinds, strict=True)
-        ]
-        if self.form in ("array", "sparse"):
-            array = np.array(
-                values, None if all(isinstance(value, int | float) for value in values) else object
-            )
-            return array if self.form == "array" else spread(array[None], self.columns, self.width)
-        cells = dict(zip(self.columns, values, strict=True))
-        return (
-            cells
-            if self.form == "dict"
-            else pd.DataFrame([cells])
-            if self.form == "frame"
-            else pd.Series(cells, dtype=object)
-        )
+        return restore(self)
 
 
 def saved_name(name: Hashable) -> str | int:
@@ -130,5 +125,5 @@ def title(name: Hashable) -> str:
     return f"x{name}" if isinstance(name, int | np.integer) else str(name)
 
 
-def one_hot_level(columns: Sequence[Hashable], pattern: Floats) -> str:
+def one_hot_level(columns: Sequence[Hashable], pattern: Bools) -> str:
     return " + ".join(title(name) for name, flag in zip(columns, pattern, strict=True) if flag)

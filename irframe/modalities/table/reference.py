@@ -10,56 +10,64 @@ from irframe import limits
 from irframe.composition.spec import Spec
 from irframe.errors import InputError, SpecError, unknown
 from irframe.modalities.records import fingerprint
-from irframe.modalities.table import onehot
-from irframe.modalities.table.codecs import Codec, OneHot, codec_for
+from irframe.modalities.table.codecs import Codec, Levels, Numbers, codec_for
 from irframe.modalities.table.containers import Container
-from irframe.modalities.table.derived import Derived
+from irframe.modalities.table.derived import derived_columns
+from irframe.modalities.table.onehot import OneHot, find_groups, flags_of
 from irframe.modalities.table.records import Kind, saved_name, title
 from irframe.values.arrays import Ints
 from irframe.values.table import Table
 
 _CELLS = 2**22
 _LEAST_ROWS = 2048
+_MOST_ROWS = 2**18
 
 
 class Reference:
     """The codecs of all columns, and the `Table` of those that may vary."""
 
     def __init__(self, data: Any, container: Container, spec: Spec) -> None:
-        self.container, self.names = container, container.names
+        limits.check("columns in the data", len(container.names), limits.COLUMNS, limits.NARROWER)
+        self.container, self.names = container, list(container.names)
         self.width = len(self.names) if container.named else data.shape[1]
-        limits.check(
-            "columns in the data", len(self.names), limits.COLUMNS, "Use a sparse matrix, or fewer columns."
-        )
+        self.saved_names = tuple(map(saved_name, self.names))
         frame = container.frame(data, _thinned(data.shape[0], len(self.names), spec.seed))
         categorical = self._named(spec.categorical or (), "categorical")
-        single = {name: codec_for(frame[name], name in categorical) for name in self.names}
-        self.derived = [
-            Derived(self._named([name], "derived")[0], rule, frame, container)
-            for name, rule in (spec.derived or {}).items()
-        ]
-        derived = [column.name for column in self.derived]
+        single = {name: codec_for(values, name in categorical) for name, values in frame.items()}
+        rules = spec.derived or {}
+        derived = self._named(rules, "derived")
+        self.derived = derived_columns(dict(zip(derived, rules.values(), strict=True)), frame, container)
 
-        flags = {
-            name: _flags(frame[name]) for name in self.names if name not in derived and _is_flag(single[name])
-        }
+        flags = {name: flags_of(codec) for name, codec in single.items() if name not in derived}
         merged: dict[Hashable, Codec] = {}
-        for group in onehot.find_groups(
-            {name: values for name, values in flags.items() if values is not None}
-        ):
+        for group in find_groups({name: flag for name, flag in flags.items() if flag is not None}):
             merged |= dict.fromkeys(group, OneHot(frame[group]))
-        self.codecs = list(dict.fromkeys(merged.get(name, single[name]) for name in self.names))
+        self.codecs = list(dict.fromkeys(merged.get(name, codec) for name, codec in single.items()))
         place = {name: index for index, name in enumerate(self.names)}
         self.places = [[place[name] for name in codec.sources] for codec in self.codecs]
-        self.saved_names = tuple(map(saved_name, self.names))
         self.kinds: tuple[Kind, ...] = tuple(
-            "one-hot" if name in merged else single[name].column.kind for name in self.names
+            "one-hot" if name in merged else codec.column.kind for name, codec in single.items()
         )
+        self.integers = [place[name] for name, dtype in frame.dtypes.items() if dtype.kind in "iu"]
+        """Where the columns of an integer dtype are, which a pandas row may hold as floats."""
+        self.block = None if self.derived else _one_float_dtype(self.codecs)
+        """The dtype of a table that is nothing but floats, which needs no coding column by column."""
+        self._choose_varied(spec, derived)
+        self.shelf: dict[Hashable, Any] = {}
 
-        groups = [self._named(members, "groups") for members in (spec.groups or {}).values()]
-        units = self._units(groups)
-        self.frozen = self._codecs_of(self._named(spec.frozen or (), "frozen"))
-        self.frozen = np.flatnonzero(np.isin(units, units[self.frozen])).tolist()
+    @cached_property
+    def fingerprint(self) -> str:
+        levels = [list(map(str, codec.levels)) for codec in self.codecs if isinstance(codec, Levels)]
+        described = repr((self.saved_names, self.kinds, levels))
+        return fingerprint(described, *(codec.coded for codec in self.codecs))
+
+    def _choose_varied(self, spec: Spec, derived: list[Hashable]) -> None:
+        units = np.arange(len(self.codecs))
+        for group in filter(None, (spec.groups or {}).values()):
+            joined = units[self._codecs_of(self._named(group, "groups"))]
+            units[np.isin(units, joined)] = joined.min()
+        frozen = units[self._codecs_of(self._named(spec.frozen or (), "frozen"))]
+        self.frozen: list[int] = np.flatnonzero(np.isin(units, frozen)).tolist()
         self.varied = np.setdiff1d(np.arange(len(self.codecs)), self.frozen + self._codecs_of(derived))
         if not self.varied.size:
             raise InputError("Every column is frozen or derived, so there is nothing to explain with.")
@@ -70,54 +78,28 @@ class Reference:
         )
         for column, index in enumerate(self.varied):  # so that the rows are held once
             self.codecs[index].coded = self.table.rows[:, column]
-        self.shelf: dict[Hashable, Any] = {}
-
-    @cached_property
-    def fingerprint(self) -> str:
-        levels = [[str(level) for level in getattr(codec, "code_of", ())] for codec in self.codecs]
-        return fingerprint(
-            repr((self.saved_names, self.kinds, levels)), *(codec.coded for codec in self.codecs)
-        )
 
     def _named(self, wanted: Iterable[str | int], setting: str) -> list[Hashable]:
         """The columns that a setting names, as the data spells them."""
-        spellings = {spell(name): name for spell in (title, str) for name in self.names}
+        spellings = {spell(name): name for spell in (title, str) for name in self.names} if wanted else {}
         for name in wanted:
             if str(name) not in spellings:
                 raise SpecError(f"In {setting}=: {unknown('column', name, self.names)}")
         return [spellings[str(name)] for name in wanted]
 
     def _codecs_of(self, names: list[Hashable]) -> list[int]:
-        return [
-            index for index, codec in enumerate(self.codecs) if any(name in names for name in codec.sources)
-        ]
-
-    def _units(self, groups: list[list[Hashable]]) -> Ints:
-        units = np.arange(len(self.codecs))
-        for group in filter(None, groups):
-            joined = units[self._codecs_of(group)]
-            units[np.isin(units, joined)] = joined.min()
-        return units
+        wanted = set(names)
+        return [index for index, codec in enumerate(self.codecs) if not wanted.isdisjoint(codec.sources)]
 
 
 def _thinned(rows: int, columns: int, seed: int) -> Ints | slice:
     """All rows, or a random share of a table that is far larger than any neighbourhood."""
-    most = max(_LEAST_ROWS, _CELLS // columns)
-    return (
-        slice(None)
-        if rows <= most
-        else np.sort(np.random.default_rng([seed, 3]).choice(rows, most, replace=False))
-    )
+    most = min(_MOST_ROWS, max(_LEAST_ROWS, _CELLS // columns))
+    if rows <= most:
+        return slice(None)
+    return np.sort(np.random.default_rng([seed, 3]).choice(rows, most, replace=False))
 
 
-def _is_flag(codec: Codec) -> bool:
-    return (
-        codec.column.kind in ("integer", "category")
-        and 0 <= codec.extremes[0] <= codec.extremes[1] <= 1
-        and not codec.has_gaps
-    )
-
-
-def _flags(values: Any) -> Any:
-    """A column of 0 and 1, or of booleans, as floats."""
-    return values.to_numpy(float) if values.dtype.kind in "biuf" else None
+def _one_float_dtype(codecs: list[Codec]) -> np.dtype[Any] | None:
+    dtype, *others = {codec.dtype if isinstance(codec, Numbers) else None for codec in codecs}
+    return dtype if not others and isinstance(dtype, np.dtype) and dtype.kind == "f" else None

@@ -1,39 +1,159 @@
-"""Reading any rows for a saved explanation to predict."""
+"""Reading one row, or any rows, from whatever holds them."""
 
-from collections.abc import Mapping
-from typing import Any
+from collections.abc import Hashable, Iterator, Mapping, Sequence
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 
-from irframe.errors import InputError, listed
-from irframe.modalities.table.containers import is_sparse, open_table, read_row
-from irframe.modalities.table.records import Row, saved_name
+from irframe import limits
+from irframe.errors import InputError, brief, listed
+from irframe.modalities.records import is_a
+from irframe.modalities.table.containers import check_distinct, is_sparse, open_table
+from irframe.modalities.table.records import Row, RowForm, saved_name
+
+
+class Cells(NamedTuple):
+    """One row's values: by column name, in order, or as a sparse matrix of one row."""
+
+    values: Any
+    form: RowForm
+
+    def aligned(self, names: Sequence[Hashable], named: bool, width: int) -> list[Any]:
+        """The values of the columns `names`, out of the `width` that the data has."""
+        values = self.values
+        if isinstance(values, Mapping):
+            if all(name in values for name in names):
+                return [values[name] for name in names]
+            spelt = {str(name): value for name, value in values.items()}  # as a saved row has them
+            if not (missing := [name for name in names if str(name) not in spelt]):
+                return [spelt[str(name)] for name in names]
+            if named:
+                raise InputError(
+                    f"The row lacks these columns of the data: {listed(missing)}. It has: {listed(values)}."
+                )
+            values = list(values.values())
+        count = values.shape[1] if self.form == "sparse" else len(values)
+        if count != width:
+            raise InputError(f"The row has {count:,} values, and the data has {width:,} columns.")
+        if self.form == "sparse":
+            return _items((values if len(names) == width else values[:, names]).toarray()[0])
+        return _items(values) if len(names) == width else [values[name] for name in names]
+
+    def with_names(self, names: Sequence[Hashable]) -> "Cells":
+        """Values that came in order, under `names` if there is one for each."""
+        if self.form != "array" or len(self.values) != len(names):
+            return self
+        return Cells(dict(zip(names, _items(self.values), strict=True)), "array")
+
+
+def read_row(row: Any) -> Cells:
+    """One row, from whatever holds it."""
+    if isinstance(row, Cells):
+        return row
+    if isinstance(row, pd.Series):
+        check_distinct(row.index)
+        return Cells(dict(zip(row.index.tolist(), row.tolist(), strict=True)), "series")
+    if isinstance(row, Mapping) and not is_sparse(row):
+        return Cells(row, "dict")
+    if isinstance(row, np.void) and row.dtype.names:
+        return Cells({name: row[name] for name in row.dtype.names}, "dict")
+    if isinstance(row, list | tuple):
+        return _from_sequence(row)
+    if is_sparse(row) and row.ndim == 1:
+        row = row.reshape(1, -1)
+    shape = tuple(getattr(row, "shape", ()))
+    if len(shape) == 1 and not _has_fields(row):
+        return Cells(row, "array")
+    if len(shape) not in (1, 2) or shape[0] != 1:
+        raise _not_one_row(row, shape[0] if len(shape) in (1, 2) else None)
+    cells: Cells = next(split_rows(row))
+    if isinstance(row, pd.DataFrame):
+        return cells._replace(form="frame")
+    return cells._replace(form="polars") if is_a(row, "polars", "DataFrame") else cells
+
+
+def split_rows(rows: Any) -> Iterator[Any]:
+    """The rows of a table one by one, or the items of any other iterable."""
+    if is_a(rows, "polars", "LazyFrame") or is_a(rows, "pyarrow", "Table"):
+        rows, _ = open_table(rows)
+    if isinstance(rows, pd.DataFrame):
+        check_distinct(rows.columns)
+        names = rows.columns.tolist()
+        return (Cells(dict(zip(names, row, strict=True)), "series") for row in rows.itertuples(False, None))
+    if is_a(rows, "polars", "DataFrame"):
+        return (Cells(row, "dict") for row in rows.iter_rows(named=True))
+    if _is_one_row(rows):
+        return iter([rows])
+    if is_sparse(rows):
+        matrix = rows.tocsr()
+        return (Cells(matrix[index : index + 1], "sparse") for index in range(matrix.shape[0]))
+    if isinstance(rows, Mapping):
+        return split_rows(open_table(rows)[0])
+    return map(_try_row, np.asarray(rows) if isinstance(rows, np.matrix) else rows)
 
 
 def frame_like(rows: Any, like: Row, needed: list[str | int]) -> pd.DataFrame:
     """The `needed` columns of a table or of one row, under the names that the explained row has."""
     if _is_one_row(rows):
-        values = read_row(rows).values
-        rows = pd.DataFrame([values]) if isinstance(values, Mapping) else np.array([values], object)
+        cells = read_row(rows)
+        if isinstance(cells.values, Mapping):
+            rows = pd.DataFrame([cells.values])
+        else:
+            rows = cells.values if cells.form == "sparse" else np.array([_items(cells.values)], object)
     data, container = open_table(rows)
-    names = [saved_name(name) for name in container.names]
-    if not set(needed) <= set(names):
-        named = container.named and any(isinstance(name, str) for name in like.columns)
-        if named or len(names) != len(like.columns):
-            raise InputError(
-                f"The rows lack these columns: {listed(name for name in needed if name not in names)}."
-            )
-        names = list(like.columns)
-    elif not container.named and len(names) != like.width:
-        raise InputError(f"The rows have {len(names):,} columns, and the data had {like.width:,}.")
-    source = dict(zip(names, container.names, strict=True))
-    container.names = [source[name] for name in needed or names[:1]]
-    return container.frame(data, slice(None))[container.names].set_axis(needed or names[:1], axis=1)
+    needed = needed or [like.columns[0]]
+    if not container.named and len(container.names) != like.width:
+        raise InputError(f"The rows have {len(container.names):,} columns, and the data had {like.width:,}.")
+    if not container.named and len(like.columns) < like.width:
+        container.names = needed
+    else:
+        source = {saved_name(name): name for name in container.names}
+        by_position = not container.named or (
+            len(source) == like.width and like.columns == tuple(range(like.width)) and 0 not in source
+        )
+        if by_position:
+            source = dict(zip(like.columns, container.names, strict=True))
+        if missing := [name for name in needed if name not in source]:
+            raise InputError(f"The rows lack these columns: {listed(missing)}.")
+        container.names = [source[name] for name in needed]
+    return container.frame(data, slice(None))[container.names].set_axis(needed, axis=1)
+
+
+def _from_sequence(row: Sequence[Any]) -> Cells:
+    fields = getattr(row, "_fields", ())
+    if fields and not any(name.startswith("_") for name in fields):  # itertuples renames awkward names so
+        return Cells(dict(zip(fields, row, strict=True)), "dict")
+    if _is_one_row(row):
+        return Cells(row, "array")
+    if len(row) != 1:
+        raise _not_one_row(row, len(row))
+    return read_row(row[0])
+
+
+def _try_row(row: Any) -> Any:
+    """A row of an array as `Cells`. Anything else is read later, so that its fault is that row's alone."""
+    return read_row(row) if isinstance(row, np.void) or getattr(row, "ndim", 0) == 1 else row
 
 
 def _is_one_row(rows: Any) -> bool:
-    if isinstance(rows, Mapping | list | tuple):
-        first = next(iter(rows.values() if isinstance(rows, Mapping) else rows), [])
-        return np.ndim(first) == 0 and not isinstance(first, Mapping)
-    return len(getattr(rows, "shape", ())) == 1 and not is_sparse(rows)
+    if isinstance(rows, Mapping | list | tuple) and not is_sparse(rows):
+        first = next(iter(rows.values() if isinstance(rows, Mapping) else rows), ())
+        return not isinstance(first, Mapping | list | tuple | np.void) and not getattr(first, "shape", ())
+    return isinstance(rows, np.void) or (len(getattr(rows, "shape", ())) == 1 and not _has_fields(rows))
+
+
+def _has_fields(rows: Any) -> bool:
+    return isinstance(rows, np.ndarray) and rows.dtype.names is not None
+
+
+def _items(values: Any) -> list[Any]:
+    limits.check("values in the row", len(values), limits.COLUMNS, limits.NARROWER)
+    if getattr(getattr(values, "dtype", None), "kind", "") in ("m", "M") or not hasattr(values, "tolist"):
+        return list(values)
+    return list(values.tolist())
+
+
+def _not_one_row(row: Any, count: int | None) -> InputError:
+    found = brief(row, 80) if count is None else f"{count:,} rows. Use explain_many for several"
+    return InputError(f"With data=, the instance must be one row, not {found}.")

@@ -1,21 +1,25 @@
 """The rows around one row of a table."""
 
 import copy
-from collections.abc import Hashable, Sequence
+from collections.abc import Hashable, Mapping, Sequence
+from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
 
 from irframe.composition.spec import Spec
-from irframe.errors import brief
+from irframe.errors import InputError, brief
 from irframe.modalities.records import fingerprint, plain
 from irframe.modalities.space import Space, joined
-from irframe.modalities.table.containers import Cells, SparseContainer, open_table, read_row
-from irframe.modalities.table.records import Row
+from irframe.modalities.table.codecs import Codec, array_of
+from irframe.modalities.table.containers import SparseContainer, open_table, spread
+from irframe.modalities.table.records import Categories, Row
 from irframe.modalities.table.reference import Reference
+from irframe.modalities.table.restoring import saved_dtype
+from irframe.modalities.table.rows import Cells, read_row
 from irframe.modalities.table.scales import is_missing
 from irframe.modalities.table.wording import TableConcepts, value_in_words
-from irframe.values.arrays import Array, read_only
+from irframe.values.arrays import Array, Floats, read_only
 from irframe.values.cells import Cell
 from irframe.values.sampling import Locality
 
@@ -28,30 +32,56 @@ class TableSpaces:
 
     def __init__(self, data: Any, spec: Spec, model_columns: Sequence[Hashable] | None = None) -> None:
         data, self.container = open_table(data)
-        self.spec = spec
+        self.spec, self.model_columns = spec, model_columns
         self.given_names = self.container.names
-        if model_columns is not None and set(model_columns) <= set(self.given_names):
-            self.container.names = list(model_columns)
-        self.wide = (
-            data if isinstance(self.container, SparseContainer) and data.shape[1] > _SPARSE_COLUMNS else None
-        )
-        self.reference = Reference(data, self.container, spec) if self.wide is None else None
+        self.container.follow(model_columns)
+        wide = isinstance(self.container, SparseContainer) and data.shape[1] > _SPARSE_COLUMNS
+        self.wide = data if wide else None
+        self.reference = None if wide else Reference(data, self.container, spec)
 
     def __call__(self, instance: Any) -> "TableSpace":
         cells = read_row(instance)
-        if cells.form == "array" and self.container.named and len(cells.values) == len(self.given_names):
-            cells = Cells(dict(zip(self.given_names, cells.values, strict=True)), "array")
+        if self.container.named:
+            cells = cells.with_names(self.given_names)
+            if cells.form == "array" and self.container.names != self.given_names:
+                cells = cells._replace(
+                    form="series"
+                )  # it is saved in the model's order, so it needs its names
+        elif (
+            isinstance(cells.values, Mapping) and self.model_columns and self.model_columns[0] in cells.values
+        ):
+            cells = Cells(cells.aligned(self.model_columns, True, len(self.model_columns)), "array")
         return TableSpace(self.reference, cells) if self.reference else self._narrowed(cells)
+
+    @cached_property
+    def _always_varied(self) -> Array:
+        """The columns of a wide matrix that are most often set, and those that the spec names."""
+        assert self.wide is not None
+        columns, counts = np.unique(self.wide.indices, return_counts=True)
+        spec = self.spec
+        settings = [spec.frozen, spec.categorical, spec.derived, *(spec.groups or {}).values()]
+        words = [str(name).removeprefix("x") for names in settings for name in names or ()]
+        named = [int(word) for word in words if word.isdecimal() and int(word) < self.wide.shape[1]]
+        commonest = columns[np.argsort(-counts, kind="stable")[: _SPARSE_COLUMNS // 2]]
+        return np.union1d(commonest, np.array(named or [0] * (not len(columns)), int))
 
     def _narrowed(self, cells: Cells) -> "TableSpace":
         """A space over the columns that the row has set, and those most often set in the data."""
         assert self.wide is not None
         width = self.wide.shape[1]
-        (own,) = np.nonzero(np.array(cells.aligned(self.given_names, False, width), float))
-        commonest = np.argsort(-np.bincount(self.wide.indices, minlength=width), kind="stable")
+        if cells.form != "sparse":
+            try:
+                values = np.asarray(cells.values, float)
+            except (TypeError, ValueError):
+                raise InputError(
+                    f"The data is sparse, so the row must be numbers, not {brief(cells.values)}."
+                ) from None
+            (own,) = np.nonzero(values)
+            cells = Cells(spread(values[None, own], own.tolist(), len(values)), "sparse")
+        cells.aligned([], False, width)
         container = copy.copy(self.container)
-        container.names = list(np.union1d(own, commonest[: _SPARSE_COLUMNS // 2]).tolist())
-        space = TableSpace(Reference(self.wide, container, self.spec), cells._replace(form="sparse"))
+        container.names = np.union1d(cells.values.indices, self._always_varied).tolist()
+        space = TableSpace(Reference(self.wide, container, self.spec), cells)
         space.warnings = (
             f"Of the {width:,} columns, {len(container.names):,} were varied: those that are not zero in the row, "
             "and those most often not zero in the data.",
@@ -65,14 +95,7 @@ class TableSpace(Space):
     def __init__(self, reference: Reference, cells: Cells) -> None:
         self.reference, self.row_form = reference, cells.form
         self.values = cells.aligned(reference.names, reference.container.named, reference.width)
-        encoded = [
-            codec.encode(
-                self.values[places[0]] if len(places) == 1 else [self.values[place] for place in places]
-            )
-            for codec, places in zip(reference.codecs, reference.places, strict=True)
-        ]
-        self.coded = np.array([number for number, _ in encoded])
-        self.codecs = [codec for _, codec in encoded]
+        self.coded, self.codecs = self._encoded()
         self.varied_codecs = [self.codecs[index] for index in reference.varied.tolist()]
         self.locality = Locality(read_only(self.coded[reference.varied]), reference.table)
         self.units, self.shelf = reference.table.units, reference.shelf
@@ -92,11 +115,21 @@ class TableSpace(Space):
         self.first_round = max(512, 2 * len(self.units))
         self.budget = max(4096, 3 * len(self.units))
 
+    def _encoded(self) -> tuple[Floats, list[Codec]]:
+        reference, values = self.reference, self.values
+        if reference.block is not None and all(type(value) is float for value in values):
+            return np.array(values, reference.block).astype(float), reference.codecs
+        encoded = [
+            codec.encode(values[places[0]] if len(places) == 1 else [values[place] for place in places])
+            for codec, places in zip(reference.codecs, reference.places, strict=True)
+        ]
+        return np.array([number for number, _ in encoded]), [codec for _, codec in encoded]
+
     def decode(self, parts: Sequence[tuple[Self, Array]]) -> Any:
-        rows = [space._completed(points) for space, points in parts]
-        return self.reference.container.build(
-            list(self._columns(rows[0] if len(rows) == 1 else np.hstack(rows)).values())
-        )
+        completed = [space._completed(points) for space, points in parts]
+        rows, block = completed[0] if len(completed) == 1 else np.hstack(completed), self.reference.block
+        columns: Any = list(self._columns(rows).values()) if block is None else rows.astype(block, copy=False)
+        return self.reference.container.build(columns)
 
     def _completed(self, points: Array) -> Array:
         """(codecs, n) values: the points, and the instance's own in the columns that do not vary."""
@@ -117,7 +150,7 @@ class TableSpace(Space):
                 values = values.mask(
                     values.isna() if is_missing(worked_out) else values == worked_out, stated
                 )
-            columns[column.name] = values.to_numpy() if isinstance(values.dtype, np.dtype) else values.array
+            columns[column.name] = array_of(values)
         return columns
 
     def _stated_values(self) -> dict[Hashable, tuple[Any, Any]]:
@@ -142,14 +175,22 @@ class TableSpace(Space):
         return TableConcepts(cells, self.varied_codecs, self.locality.instance)
 
     def subject(self, point: Array | None = None) -> Row:
-        values = self.values
+        reference, values = self.reference, self.values
+        dtypes: tuple[str | Categories, ...] = ()
         if point is not None:
-            values = [column[0] for column in self._columns(self._completed(point[None])).values()]
-        saved = tuple(
-            plain(value) if type(value) is float or not is_missing(value) else None for value in values
-        )
+            columns = self._columns(self._completed(point[None])).values()
+            values = [column[0] for column in columns]
+            if self.row_form not in ("series", "dict"):
+                dtypes = tuple(saved_dtype(column.dtype) for column in columns)
+        saved = [
+            plain(value) if type(value) in (float, int, str) or not is_missing(value) else None
+            for value in values
+        ]
+        for place in reference.integers:
+            if type(value := saved[place]) is float and value.is_integer():
+                saved[place] = int(value)
         return Row(
-            self.reference.saved_names, saved, self.reference.kinds, self.row_form, self.reference.width
+            reference.saved_names, tuple(saved), reference.kinds, self.row_form, reference.width, dtypes
         )
 
     def fingerprint(self) -> str:

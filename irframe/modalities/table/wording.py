@@ -6,7 +6,8 @@ from collections.abc import Sequence
 import attrs
 import numpy as np
 
-from irframe.modalities.table.codecs import Codec, OneHot
+from irframe.modalities.table.codecs import Codec
+from irframe.modalities.table.onehot import OneHot
 from irframe.modalities.table.records import Clause, Conditions, saved_name
 from irframe.modalities.table.scales import in_words
 from irframe.values.arrays import Array, Bools, Floats
@@ -80,8 +81,7 @@ def value_in_words(number: float, codec: Codec) -> str:
         return "missing"
     if not codec.column.ordered:
         return codec.level_name(codec.level(number))
-    short = np.float32(number) if getattr(codec, "storage", None) == np.float32 else number
-    return in_words(float(str(short)), codec.column.kind)
+    return in_words(float(str(codec.storage.type(number))) if _narrow(codec) else number, codec.column.kind)
 
 
 def _positive(condition: Condition) -> Condition:
@@ -118,18 +118,27 @@ def _phrase(condition: Condition, codec: Codec, own: float) -> str:
     ending = " or missing" if gaps and condition.missing != negated else ""
     if (only := _only_integer(low, high, codec, own)) is not None:
         return f"{name} {'!=' if negated else '='} {only}{ending}"
-    lower, upper = (
-        in_words(float(end), codec.column.kind) if math.isfinite(end) else "" for end in (low, high)
-    )
+    (lower, below), (upper, above) = (_bound(end, codec) for end in (low, high))
     if negated:
-        return f"({name} <= {lower} or > {upper}{ending})"
-    return (
-        f"{lower} < {name} <= {upper}"
-        if lower and upper
-        else f"{name} > {lower}"
-        if lower
-        else f"{name} <= {upper}"
-    ) + ending
+        return f"({name} {'<' if below else '<='} {lower} or {'>=' if above else '>'} {upper}{ending})"
+    if not upper:
+        return f"{name} {'>=' if below else '>'} {lower}{ending}"
+    start = f"{lower} {'<=' if below else '<'} " if lower else ""
+    return f"{start}{name} {'<' if above else '<='} {upper}{ending}"
+
+
+def _bound(end: float, codec: Codec) -> tuple[str, bool]:
+    """A bound in words, and whether the value written so lies above it, as float32's 0.1 lies above 0.1."""
+    if not math.isfinite(end):
+        return "", False
+    above = (
+        _narrow(codec) and abs(end) <= np.finfo(codec.storage).max and float(codec.storage.type(end)) > end
+    )
+    return in_words(float(end), codec.column.kind), bool(above)
+
+
+def _narrow(codec: Codec) -> bool:
+    return codec.storage.kind == "f" and codec.storage.itemsize < 8
 
 
 def _set_phrase(condition: Condition, codec: Codec, gaps: bool, own: float) -> str:
@@ -155,7 +164,10 @@ def _only_integer(low: float, high: float, codec: Codec, own: float) -> int | No
     """The one value that a column of whole numbers can have in a range, if there is just one."""
     if codec.column.kind != "integer" or not (own.is_integer() or math.isnan(own)):
         return None
-    least, most = min(codec.extremes[0], own), max(codec.extremes[1], own)
+    known = [value for value in (*codec.extremes, own) if not math.isnan(value)]
+    least, most = min(known, default=-math.inf), max(known, default=math.inf)
+    if max(-least, most) >= 2**53:
+        return None
     first = least if low < least else math.floor(low) + 1
     last = most if high > most else math.floor(high)
     return int(first) if first == last else None

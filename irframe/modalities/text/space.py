@@ -1,6 +1,6 @@
 """The masks over one text's tokens, and the texts that they make."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import cached_property
 from typing import Self
 
@@ -15,6 +15,7 @@ from irframe.modalities.text.records import Text, Token
 from irframe.values.arrays import Array
 
 _BATCH_BYTES = 2**22
+_LONG = 20_000  # characters, past which 256 spellings of each part of the text take too much memory
 
 
 class TextSpace(MaskSpace):
@@ -22,11 +23,14 @@ class TextSpace(MaskSpace):
     states = ("absent", "present")
     coarser = "Use a coarser tokeniser, such as tokeniser='sentences' or 'ngrams:n=10'."
 
-    def __init__(self, text: str, tokeniser: Choice, read: int | None = None) -> None:
-        """`read` is how many characters the model reads, if that is not all of them."""
+    def __init__(
+        self, text: str, tokeniser: Choice, reads: Callable[[str], int | None] | None = None
+    ) -> None:
+        """`reads` says how many characters of a text the model reads, if that is not all of them."""
         limits.check("characters in the text", len(text), limits.CHARACTERS, "Explain it in parts.")
         self.text = text
         self.tokeniser = tokeniser
+        read = reads(text) if reads else None
         self.read = len(text) if read is None else read
         self.tokens = _tokens(text[: self.read], tokeniser)
         if not self.tokens:
@@ -47,8 +51,13 @@ class TextSpace(MaskSpace):
         return [text for space, masks in parts for text in space.texts(masks)]
 
     def texts(self, masks: Array) -> list[str]:
+        if masks.dtype == object:  # whole texts, as a probe of the model's reach asks for
+            return list(masks[:, 0])
         owners, variants = self._variants
-        choices = np.packbits(masks[:, owners], axis=1, bitorder="little") + 256 * np.arange(len(variants))
+        choices = np.packbits(masks[:, owners], axis=1, bitorder="little")
+        if variants.shape[1] == 16:
+            choices = np.dstack([choices & 15, choices >> 4]).reshape(len(masks), -1)
+        choices = choices + variants.shape[1] * np.arange(len(variants))
         texts = list(map("".join, variants.take(choices).tolist()))
         # The unread tail stays off every other text: it would slide into view as words are removed.
         for index in np.flatnonzero(masks.all(axis=1)):
@@ -57,7 +66,7 @@ class TextSpace(MaskSpace):
 
     @cached_property
     def _variants(self) -> tuple[Array, Array]:
-        """Which token each span belongs to, and the 256 spellings of each run of eight spans."""
+        """Which token each span belongs to, and every spelling of each run of eight spans, or of four."""
         spans = sorted((start, end, index) for index, token in enumerate(self.tokens) for start, end in token)
         mask = getattr(self.tokeniser.component, "mask", None) or ""
         pieces = np.full((-(-len(spans) // 8) * 8, 2), "", object)
@@ -65,7 +74,7 @@ class TextSpace(MaskSpace):
         for place, ((start, end, _), following) in enumerate(zip(spans, follows, strict=True)):
             lead, gap = self.text[:start] if place == 0 else "", self.text[end:following]
             pieces[place] = lead + mask + gap, lead + self.text[start:following]
-        for _ in range(3):
+        for _ in range(3 if self.read <= _LONG else 2):
             pieces = (pieces[0::2, None, :] + pieces[1::2, :, None]).reshape(len(pieces) // 2, -1)
         return np.array([index for _, _, index in spans]), pieces
 
@@ -96,7 +105,7 @@ def _tokens(text: str, tokeniser: Choice) -> list[tuple[tuple[int, int], ...]]:
     except (TypeError, ValueError, AttributeError):
         tokens = [()]
     tokeniser.expect(all(tokens), "return, for each token, a list of (start, end) offsets")
-    edges = np.array(sorted(span for token in tokens for span in token), np.int64).reshape(-1, 2)
+    edges = np.array(sorted(span for token in tokens for span in token))
     steps = np.diff(edges.ravel(), prepend=0, append=len(text))
     tokeniser.expect(
         (steps >= 0).all() and (steps[1::2] > 0).all(),

@@ -1,0 +1,119 @@
+"""Finding out whether a function reads only the start of a text.
+
+If it does, removing words would slide unread ones into its view, and they would get credit for an output that
+they had no part in. Most models are cleared by cutting the text short. Only when the tail moves the model on its
+own, and yet not in the whole text, is it put behind filler: a model that looks for keywords still hears it there.
+"""
+
+import re
+from collections.abc import Callable, Sequence
+
+import numpy as np
+
+from irframe.composition.spec import Spec
+from irframe.engine.ledger import Asking, Ledger
+from irframe.errors import ModelError
+from irframe.modalities.text.space import TextSpace
+from irframe.values.arrays import Floats
+
+_WORD = re.compile(r"[\u2e80-\ud7ff]|[^\s\u2e80-\ud7ff]+")  # East Asian scripts go by the character
+_LEAST_WORDS = 11
+_LEAST_WORDS_IF_EXACT = 65  # so that a few sentences cost just their masks
+_NOISE = 2e-5  # what padding and batching change in a float32 network
+
+
+class _TooManyProbes(Exception):
+    pass
+
+
+def within_reach(space: TextSpace, spec: Spec) -> Asking[tuple[TextSpace, Ledger]]:
+    """The space over the part of the text that the model reads, and a ledger of what it cost to find out."""
+    ledger, budget = Ledger(), spec.samples or spec.max_queries or space.budget
+    words = [match.span() for match in _WORD.finditer(space.text)]
+    if len(words) < (_LEAST_WORDS_IF_EXACT if 2 ** len(space) <= budget else _LEAST_WORDS):
+        return space, ledger
+    (own,) = yield from ledger.ask(space, [space.locality.instance[None]])
+    probe = _Probe(space, words, own[0], ledger, budget // 2)
+    try:
+        count = yield from probe.words_read()
+    except (_TooManyProbes, ModelError):  # a model need not accept filler, or so short a text
+        return space, ledger
+    if count is None or count >= len(words):
+        return space, ledger
+    return TextSpace(space.text, space.tokeniser, lambda _: words[count - 1][1]), Ledger(len(ledger))
+
+
+class _Probe:
+    def __init__(
+        self, space: TextSpace, words: list[tuple[int, int]], own: Floats, ledger: Ledger, most: int
+    ):
+        self.space, self.text, self.words, self.ledger, self.most = space, space.text, words, ledger, most
+        self.heard = {space.text: own}
+
+    def words_read(self) -> Asking[int | None]:
+        """How many words the model reads, or None if nothing shows that it stops."""
+        text, total = self.text, len(self.words)
+        if not (yield from self.same(self.part(0, total - 1), text)):
+            return None
+        needed = yield from self.first(1, total - 1, lambda end: self.same(self.part(0, end), text))
+        found = yield from self.signal(needed)
+        if found is None:
+            return None
+
+        filler = re.sub(r"\w", "x", text) + " "
+        if not (yield from self.same(filler + filler + found, filler + filler)):
+            return None
+        if not (yield from self.same(filler, "x")):
+            return needed  # every word moves this model, so the last that did so is the last that it read
+
+        def unheard(place: int) -> Asking[bool]:
+            head = filler[: self.words[place][0]].rstrip() + " "
+            return (yield from self.same(head + found, head))
+
+        # A model that minds only how a text opens is deaf after any filler at all.
+        deaf = yield from self.first(1, total, unheard)
+        return None if deaf == 1 else max(needed, deaf + len(_WORD.findall(found)) - 1)
+
+    def signal(self, start: int) -> Asking[str | None]:
+        """A few words from `start` on that move the model on their own."""
+        total = len(self.words)
+        # A word slides into view from up to about twice as far as the model reads.
+        near = np.geomspace(start, total, 2 + int(np.log(total / start) / np.log(1.4)), endpoint=False)
+        starts = sorted({*near.round().astype(int).tolist(), *range(start, total, total // 6)} - {total})
+        yield from self.ask(["", *(self.part(each, total) for each in starts)])
+        moving = [each for each in starts if not self.alike(self.part(each, total), "")]
+        if not moving:
+            return None
+        begin = moving[0]
+        end = yield from self.first(begin + 1, total, lambda end: self.differs(self.part(begin, end), ""))
+        late = yield from self.first(begin + 1, end, lambda start: self.same(self.part(start, end), ""))
+        return self.part(late - 1, end)
+
+    def first(self, low: int, high: int, holds: Callable[[int], Asking[bool]]) -> Asking[int]:
+        """By bisection, the least number from `low` for which something holds, as it does for `high`."""
+        while low < high:
+            middle = (low + high) // 2
+            low, high = (low, middle) if (yield from holds(middle)) else (middle + 1, high)
+        return high
+
+    def part(self, start: int, end: int) -> str:
+        return self.text[self.words[start][0] if start else 0 : self.words[end - 1][1]]
+
+    def same(self, one: str, other: str) -> Asking[bool]:
+        yield from self.ask([one, other])
+        return self.alike(one, other)
+
+    def differs(self, one: str, other: str) -> Asking[bool]:
+        return not (yield from self.same(one, other))
+
+    def alike(self, one: str, other: str) -> bool:
+        first, second = self.heard[one], self.heard[other]
+        return bool(np.allclose(first, second, _NOISE, 1e-7 * np.abs(second).max()))
+
+    def ask(self, texts: Sequence[str]) -> Asking[None]:
+        if new := [text for text in dict.fromkeys(texts) if text not in self.heard]:
+            if len(self.ledger) + len(new) > self.most:
+                raise _TooManyProbes
+            self.ledger.spent += len(new)
+            answers = yield self.space, np.array(new, object)[:, None]
+            self.heard.update(zip(new, answers, strict=True))

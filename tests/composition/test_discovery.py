@@ -1,0 +1,129 @@
+"""Plugins are found through real distribution metadata, in a folder of each test's own."""
+
+import sys
+
+import attrs
+import numpy as np
+import pytest
+
+import irframe
+from irframe.composition.discovery import registry
+
+STRIPES = """
+import attrs, irframe, numpy as np
+
+@attrs.frozen(kw_only=True)
+class Stripes:
+    count: int = 4
+    def segment(self, image):
+        return np.indices(image.shape[:2])[0] * self.count // len(image)
+
+@irframe.hookimpl
+def irframe_segmenters():
+    return [irframe.Offer("stripes", __name__ + ":Stripes", summary="Bands.")]
+"""
+
+
+@pytest.fixture
+def install(tmp_path, monkeypatch):
+    modules = []
+
+    def install(name, source, point=None):
+        modules.append(module := name.replace("-", "_"))
+        (tmp_path / f"{module}.py").write_text(source)
+        (info := tmp_path / f"{module}-1.2.dist-info").mkdir()
+        (info / "METADATA").write_text(f"Metadata-Version: 2.1\nName: {name}\nVersion: 1.2\n")
+        (info / "entry_points.txt").write_text(f"[irframe]\n{point or module} = {module}\n")
+        monkeypatch.syspath_prepend(tmp_path)
+        registry.cache_clear()
+
+    yield install
+    registry.cache_clear()
+    for module in modules:
+        sys.modules.pop(module, None)
+
+
+def explain(segmenter):
+    return irframe.explain(lambda batch: batch.mean(axis=(1, 2)), np.eye(12), segmenter=segmenter)
+
+
+def problems():
+    return " ".join(map(str, registry().problems))
+
+
+def test_a_plugin_is_used_by_name_and_recorded(install):
+    install("good-plugin", STRIPES)
+    e = explain("stripes:count=3")
+    assert len(e.effects) == 3 and e.provenance.versions["good-plugin"] == "1.2"
+    assert not problems()
+
+
+@pytest.mark.parametrize(
+    ("source", "message"),
+    [
+        ("import no_such_module", "ModuleNotFoundError"),
+        ("def broken(:", "SyntaxError"),
+        ("raise SystemExit(1)", "SystemExit"),
+        (STRIPES.replace("return [irframe", "return 1 / 0 or [irframe"), "ZeroDivisionError"),
+        (STRIPES.replace("irframe_segmenters", "irframe_segmenter"), "Did you mean 'irframe_segmenters'"),
+        (STRIPES.replace("@irframe.hookimpl", ""), "without @irframe.hookimpl"),
+        (STRIPES.replace("irframe_segmenters()", "irframe_segmenters(app)"), "app"),
+        (STRIPES.replace("return [irframe", "return [Stripes] or [irframe"), "a list of irframe.Offer"),
+        (STRIPES.replace('"stripes"', '"a:b"'), "may hold only"),
+    ],
+    ids=["import", "syntax", "exit", "raises", "misspelt", "unmarked", "argument", "no offer", "bad name"],
+)
+def test_a_broken_plugin_is_named_and_the_others_work(install, source, message):
+    install("bad-plugin", source)
+    install("good-plugin", STRIPES)
+    assert "bad-plugin" in problems() and message in problems() and "good-plugin" not in problems()
+    assert len(explain("stripes").effects) == 4
+    with pytest.raises(irframe.IrframeError, match="bad-plugin"):
+        irframe.Spec(segmenter="spots")
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "message"),
+    [
+        (":Stripes", ":Absent", "AttributeError"),
+        ("@attrs.frozen(kw_only=True)", "", "attrs class"),
+        ("def segment(", "def cut(", r"segment\(\)"),
+    ],
+)
+def test_a_broken_component_fails_only_when_it_is_chosen(install, old, new, message):
+    install("bad-plugin", STRIPES.replace(old, new))
+    assert explain("grid").effects
+    with pytest.raises(irframe.IrframeError, match=f"bad-plugin.*{message}"):
+        irframe.Spec(segmenter="stripes")
+
+
+def test_a_built_in_keeps_its_name(install):
+    before = explain("grid")
+    install("a-rival", STRIPES.replace('"stripes"', '"grid"'))
+    assert explain("grid") == before
+    assert len(explain("A_Rival/grid:count=2").effects) == 2
+    assert "'a-rival/grid'" in problems()
+
+
+def test_two_plugins_with_one_name_must_be_told_apart(install):
+    install("one", STRIPES)
+    install("two", STRIPES.replace("= 4", "= 2"))
+    with pytest.raises(irframe.IrframeError, match="one/stripes, two/stripes"):
+        irframe.Spec(segmenter="stripes")
+    spec = irframe.Spec(segmenter=sys.modules["two"].Stripes())
+    assert attrs.asdict(irframe.Spec.from_toml(spec.to_toml()).segmenter.component) == {"count": 2}
+
+
+def test_a_plugin_whose_entry_point_has_a_used_name_is_not_dropped(install):
+    install("good-plugin", STRIPES, point="builtins")
+    assert explain("stripes").effects and explain("grid").effects
+
+
+def test_reading_an_explanation_loads_no_plugin(install):
+    install("good-plugin", STRIPES)
+    text = explain("stripes").to_json()
+    del sys.modules["good_plugin"]
+    registry.cache_clear()
+    read = irframe.Explanation.from_json(text)
+    assert read.spec.segmenter.name == "stripes" and read.to_json() == text
+    assert "good_plugin" not in sys.modules and registry.cache_info().currsize == 0

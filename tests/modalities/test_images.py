@@ -1,0 +1,171 @@
+"""Images of every layout, dtype and range."""
+
+import io
+
+import numpy as np
+import pytest
+from PIL import Image
+from skimage.data import astronaut
+
+import irframe
+from tests.recording import Recorder, two_classes
+
+PHOTO = astronaut()[::12, ::16].copy()
+PHOTO[0, 0], PHOTO[0, 1] = 0, 255
+UNIT = PHOTO / 255
+FORMS = {
+    "float64": UNIT,
+    "float32": UNIT.astype(np.float32),
+    "floats to 255": PHOTO.astype(np.float32),
+    "int64": PHOTO.astype(np.int64),
+    "uint16": PHOTO * np.uint16(257),
+    "big-endian": (PHOTO * np.uint16(257)).astype(">u2"),
+    "int8": (PHOTO - 128.0).astype(np.int8),
+    "-1 to 1": (UNIT * 2 - 1).astype(np.float32),
+    "normalised": ((UNIT - [0.485, 0.456, 0.406]) / [0.229, 0.224, 0.225]).astype(np.float32),
+    "far from zero": UNIT * 3000 - 1000,
+    "tiny": UNIT * 1e-6,
+    "channels first": PHOTO.transpose(2, 0, 1),
+    "fortran": np.asfortranarray(PHOTO),
+    "batch of one": PHOTO[None],
+    "pil": Image.fromarray(PHOTO),
+}
+
+
+class Halves:
+    """A segmenter that keeps what it was shown."""
+
+    def segment(self, image):
+        self.shown = image
+        return np.broadcast_to(np.arange(image.shape[1]) * 2 >= image.shape[1], image.shape[:2])
+
+
+def total(batch):
+    return np.array([np.asarray(image, float).sum() for image in batch])
+
+
+@pytest.mark.parametrize("form", FORMS)
+def test_the_segmenter_sees_the_same_image_whatever_its_form(form):
+    segmenter, image, model = Halves(), FORMS[form], Recorder(total)
+    irframe.explain(model, image, segmenter=segmenter)
+    assert (segmenter.shown == UNIT.astype(np.float32)).all()
+    own, pixels = model.batches[0][0], np.asarray(image).squeeze()
+    assert isinstance(own, type(image)) and np.asarray(own).dtype == pixels.dtype
+    assert np.array_equal(own, pixels)
+    assert pixels.min() <= np.min(model.batches[0]) and np.max(model.batches[0]) <= pixels.max()
+
+
+@pytest.mark.parametrize("form", FORMS)
+def test_white_is_the_forms_own_white(form):
+    model, pixels = Recorder(total), np.asarray(FORMS[form]).squeeze()
+    irframe.explain(model, FORMS[form], segmenter=Halves(), occluder="solid:colour=white")
+    hidden = np.asarray(model.batches[0][-1])
+    white = pixels[:, 0, 1][:, None, None] if form == "channels first" else pixels[0, 1]
+    assert np.allclose(hidden, white, rtol=1e-5, atol=0)
+
+
+@pytest.mark.parametrize("dtype", ["uint8", "float32", "float16", "bfloat16"])
+def test_a_tensor_stays_one(dtype):
+    torch = pytest.importorskip("torch")
+    image = torch.tensor(PHOTO if dtype == "uint8" else UNIT).permute(2, 0, 1).to(getattr(torch, dtype))
+    model = Recorder(
+        lambda batch: two_classes((batch[:, :, 20:, 20:] == image[:, 20:, 20:]).flatten(1).all(1))
+    )
+    e = irframe.explain(model, image, segmenter=Halves(), spec="rules")
+    assert model.batches[0].dtype == image.dtype and torch.equal(model.batches[0][0], image)
+    changed = irframe.Explanation.from_json(e.to_json()).counterfactuals[0].instance
+    assert changed.dtype == image.dtype and model(changed[None]).argmax() == 0
+
+
+@pytest.mark.parametrize("mode", ["1", "L", "LA", "RGBA", "I", "I;16", "F", "P", "CMYK", "YCbCr", "HSV"])
+def test_a_pil_image_of_any_mode(mode):
+    image = Image.fromarray(PHOTO[..., 0] if mode == "I;16" else PHOTO).convert(mode)
+    model = Recorder(total)
+    e = irframe.explain(model, image, segmenter="grid")
+    expected = image.convert("RGB") if mode in ("P", "CMYK", "YCbCr", "HSV") else image
+    assert {each.mode for each in model.seen} == {expected.mode}
+    assert model.seen[0].tobytes() == expected.tobytes()
+    assert e.fidelity.r2 == pytest.approx(1)
+
+
+SHAPES = [
+    (8, 8),
+    (8, 8, 3),
+    (3, 8, 8),
+    (2, 4),
+    (1, 8),
+    (9, 12, 1),
+    (1, 9, 12),
+    (9, 12, 2),
+    (9, 12, 4),
+    (16, 16, 13),
+    (13, 16, 16),
+    (9, 9, 40),
+    (8, 300, 3),
+]
+
+
+@pytest.mark.parametrize(
+    "settings",
+    [{}, {"spec": "lime", "samples": 100}, {"occluder": "blur"}, {"occluder": "random", "segmenter": "grid"}],
+    ids=str,
+)
+@pytest.mark.parametrize("shape", SHAPES, ids=str)
+def test_any_size_and_number_of_channels(shape, settings):
+    image, model = np.random.default_rng(0).random(shape), Recorder(total)
+    e = irframe.explain(model, image, **settings)
+    assert model.seen.shape[1:] == shape
+    assert e.remainder == pytest.approx(0, abs=1e-6)
+    assert (sum(effect.concept.mask for effect in e.effects) <= 1).all()
+    assert irframe.verify(irframe.Explanation.from_json(e.to_json()), model, image)
+
+
+@pytest.mark.parametrize(
+    "image", [np.full((16, 16), value) for value in (0, 0.0, 0.5, 1.0, 255, -3.0, 1e6, True, np.uint8(1))]
+)
+def test_a_flat_image_can_still_be_hidden(image):
+    e = irframe.explain(lambda batch: batch[:, 3, 3] == image[3, 3], image)
+    assert e.effects[0].concept.mask[3, 3] and e.effects[0].weight == pytest.approx(1)
+
+
+def test_a_stated_range_is_used():
+    model = Recorder(total)
+    irframe.explain(model, UNIT, segmenter=Halves(), occluder="solid:colour=white", value_range=(0, 40))
+    assert (model.seen[-1] == 40).all()
+
+
+def test_a_model_that_writes_into_its_input_changes_nothing():
+    def vandal(batch):
+        outputs = total(batch)
+        batch[:] = 0
+        return outputs
+
+    image = PHOTO.copy()
+    assert irframe.explain(vandal, image, batch_size=7).effects == irframe.explain(total, PHOTO).effects
+    assert (image == PHOTO).all()
+
+
+def cut_short():
+    file = io.BytesIO()
+    Image.fromarray(PHOTO).save(file, "PNG")
+    return Image.open(io.BytesIO(file.getvalue()[:500]))
+
+
+@pytest.mark.parametrize(
+    ("image", "settings", "message"),
+    [
+        (np.zeros(5), {}, "data="),
+        ({"age": 3}, {}, "data="),
+        (None, {}, "data="),
+        (["one text", "another"], {}, "Cannot explain"),
+        (np.zeros((2, 8, 8, 3)), {}, "Cannot explain"),
+        (np.zeros((0, 8)), {}, "Cannot explain"),
+        (np.full((8, 8), np.nan), {}, "NaN or infinity"),
+        (b"\x89PNG", {}, "not its file"),
+        (PHOTO, {"value_range": (0, 1000)}, "beyond what an image of uint8"),
+        (cut_short(), {}, "truncated"),
+    ],
+)
+def test_what_is_no_image_is_refused(image, settings, message):
+    with pytest.raises(irframe.IrframeError, match=message):
+        irframe.explain(total, image, **settings)

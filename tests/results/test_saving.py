@@ -1,0 +1,137 @@
+"""An explanation's JSON: whole, versioned, and safe to read when damaged."""
+
+import json
+import pickle
+from contextlib import suppress
+from functools import reduce
+from operator import getitem
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+import irframe
+from irframe import Explanation, IrframeError
+from tests.results.examples import CASES, DATA, SAVED, example, lender
+
+
+@pytest.mark.parametrize("name", CASES)
+def test_an_explanation_reads_back_whole(name):
+    e, (model, instance, settings) = example(name), CASES[name]
+    read = Explanation.from_json(e.to_json())
+    assert read == e == pickle.loads(pickle.dumps(read))
+    assert read.to_json() == e.to_json() and json.loads(e.to_json())["spec"] == e.spec.to_mapping()
+    assert irframe.verify(read, model, instance, data=settings.get("data"))
+
+
+@pytest.mark.parametrize("name", CASES)
+def test_files_of_format_1_open_whole(name):
+    text = (SAVED / f"{name}-1.json").read_text()
+    read = Explanation.from_json(text)
+    assert json.loads(text).items() <= json.loads(read.to_json()).items()
+    assert len(read.to_frame()) == len(read.effects) > 0
+    assert read.intercept + sum(effect.weight for effect in read.effects) + read.remainder == pytest.approx(
+        read.prediction
+    )
+    assert irframe.Spec.load(SAVED / f"{name}-1.toml") == read.spec.replace()
+    if read.modality == "table":
+        assert read.predict(DATA) == pytest.approx(lender(DATA)[:, 1])
+    for change in read.counterfactuals:
+        batch = change.instance if read.modality == "table" else change.instance[None]
+        assert CASES[name][0](batch).argmax() == change.decision != read.decision
+
+
+def changed(name, path, value):
+    saved = json.loads(example(name).to_json())
+    reduce(getitem, path[:-1], saved)[path[-1]] = value
+    return json.dumps(saved)
+
+
+@pytest.mark.parametrize(
+    ("name", "path", "value", "message"),
+    [
+        ("text", ["format"], 2, "newer"),
+        ("text", ["spec", "format"], 2, "newer"),
+        ("text", ["format"], None, "no format"),
+        ("text", ["prediction"], float("nan"), "NaN"),
+        ("text", ["surprise"], 1, "surprise"),
+        ("text", ["effects", 0, "concept", "spans"], [[0, 999]], "do not belong"),
+        ("table", ["effects", 0, "concept"], {"type": "token", "spans": [[0, 1]]}, "do not belong"),
+        ("tree", ["tree", 0, "present"], 0, "no such child"),
+        ("image", ["effects", 0, "concept", "shape"], [10**6, 10**6], "not valid"),
+        ("image", ["subject", "preview"], "array:|O8:1:", "damaged"),
+        ("image", ["subject", "preview"], "array:|u1:99999x99999x3:", "out of bounds"),
+    ],
+)
+def test_damage_gets_a_clear_error(name, path, value, message):
+    with pytest.raises(IrframeError, match=message):
+        Explanation.from_json(changed(name, path, value))
+
+
+@pytest.mark.parametrize(
+    "text", ["", "[]", "null", '{"format": 1', "[" * 10**5, b"\xff", None, "9" * 10**4], ids=range(8)
+)
+def test_what_is_no_explanation(text):
+    with pytest.raises(IrframeError, match="not an explanation"):
+        Explanation.from_json(text)
+
+
+def paths(saved, path=()):
+    members = (
+        saved.items() if isinstance(saved, dict) else enumerate(saved) if isinstance(saved, list) else ()
+    )
+    return [found for key, value in members for found in [(*path, key), *paths(value, (*path, key))]]
+
+
+ODD = [
+    None,
+    True,
+    0,
+    -1,
+    3,
+    10**30,
+    10**400,
+    0.5,
+    1e308,
+    "",
+    "date",
+    "one-hot",
+    "sparse",
+    "pil",
+    "\ud800",
+    [],
+    [0],
+    [[0, 1]],
+    {},
+    {"name": "x"},
+]
+
+
+def use(text):
+    """Do with a file whatever needs no model. Each step works, or raises an IrframeError."""
+    with suppress(IrframeError):
+        read = Explanation.from_json(text)
+        assert Explanation.from_json(read.to_json()) == read
+        assert len(read.to_frame()) == len(read.effects) and repr(read)
+        for effect in read.effects if read.modality == "image" else ():
+            assert effect.concept.mask.shape == read.subject.shape
+        for change in read.counterfactuals:
+            with suppress(IrframeError):
+                assert change.instance is not None
+        assert read.predict(DATA).shape == (len(DATA),)
+
+
+@pytest.mark.parametrize("name", CASES)
+@given(data=st.data())
+def test_any_changed_value_is_read_or_refused(name, data):
+    path = data.draw(st.sampled_from(paths(json.loads(example(name).to_json()))))
+    use(changed(name, path, data.draw(st.sampled_from(ODD))))
+
+
+def test_predict_says_what_the_rows_lack():
+    with pytest.raises(IrframeError, match="lack these columns: age"):
+        example("table").predict(DATA.drop(columns="age"))
+    with pytest.raises(IrframeError, match="have 2 columns, and the data had 5"):
+        example("table").predict([[1, 2]])
+    with pytest.raises(IrframeError, match="this explains text"):
+        example("text").predict(DATA)
