@@ -1,0 +1,48 @@
+"""Rasouli & Yu's hit and fidelity, for their linear surrogate gL and their tree gD."""
+
+import numpy as np
+from sklearn.metrics import f1_score
+from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
+
+from irframe.audit._probe import fit_with
+from irframe.values.arrays import Floats
+from irframe.values.fitting import Design
+
+_LINEAR = "ols:ridge=1,pairs=0"
+
+
+def in_sample(design: Design, own: Floats, size: int) -> dict[str, float]:
+    """Fit both on `size` concepts, and score them on the same points. `own` is the model's output for the instance."""
+    if not design.concepts.shape[1]:
+        return {}
+    fit = fit_with(_LINEAR, design, size)
+    chosen, slopes = design.concepts[:, fit.used], fit.weights[fit.used]
+    measures = {
+        "hit_gL": abs(float(fit.intercept + slopes.sum() - own[design.column])),
+        "fidelity_gL": r_squared(design.target, fit.intercept + chosen @ slopes, design.weights),
+    }
+    if not len(slopes):
+        return measures
+    if not design.probabilities:
+        tree = DecisionTreeRegressor(random_state=0).fit(chosen, design.target, design.weights)
+        return measures | {"fidelity_gD": r_squared(design.target, tree.predict(chosen), design.weights)}
+    # As in the paper, the instance is one of the tree's points, with the largest weight.
+    rows = np.vstack([np.ones(len(slopes), bool), chosen])
+    classes, weights = np.append(own.argmax(), design.outputs.argmax(axis=1)), np.append(0.0, design.weights)
+    weights[0] = weights.max()
+    predicted = DecisionTreeClassifier(random_state=0).fit(rows, classes, weights).predict(rows)
+    return measures | {
+        "hit_gD": float(predicted[0] == classes[0]),
+        "fidelity_gD": float(
+            f1_score(classes, predicted, average="weighted", sample_weight=weights, zero_division=0)
+        ),
+    }
+
+
+def r_squared(truth: Floats, predicted: Floats, weights: Floats) -> float:
+    """Weighted, and NaN where the truth does not vary."""
+    mean = np.average(truth, weights=weights)
+    variance = float(np.average(np.square(truth - mean), weights=weights))
+    if variance <= (1e-12 * mean) ** 2:
+        return np.nan
+    return 1 - float(np.average(np.square(truth - predicted), weights=weights)) / variance
