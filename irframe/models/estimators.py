@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from irframe.errors import ModelError
+from irframe.errors import InputError, ModelError
 from irframe.models.adapter import Adapter
 from irframe.values.images import ImageForm
 
@@ -22,6 +22,8 @@ class EstimatorAdapter(Adapter):
         self.columns = _columns(model)
 
     def __call__(self, batch: Any, form: ImageForm | None = None) -> Any:
+        if form and form.shape == (1, getattr(self.model, "n_features_in_", None)):
+            raise InputError(f"{self.name} takes rows of a table. Pass its reference rows as data=.")
         return getattr(self.model, self.method)(self._as_fitted(batch))
 
     @property

@@ -8,6 +8,7 @@ import numpy as np
 from irframe.errors import ModelError, brief
 from irframe.values.arrays import Floats
 
+_LARGEST = 1e140  # sums of squares must stay finite
 _SUM_TOLERANCE = 0.01  # a softmax in bfloat16 is off by this much
 
 
@@ -64,10 +65,15 @@ def as_matrix(raw: Any, count: int, shown: Callable[[int], str]) -> Floats:
             f"Its batch began with {shown(0)}."
         )
     matrix = matrix.reshape(count, -1)
-    if not np.isfinite(matrix).all():
-        index = int(np.flatnonzero(~np.isfinite(matrix).all(axis=1))[0])
+    if not np.abs(matrix).max() < _LARGEST:
+        index = int(np.argmin((np.abs(matrix) < _LARGEST).all(axis=1)))
+        what = (
+            "a number too large to fit a surrogate to"
+            if np.isfinite(matrix[index]).all()
+            else "NaN or infinity"
+        )
         raise ModelError(
-            f"The model returned NaN or infinity, {brief(matrix[index].tolist(), 80)}, for {shown(index)}."
+            f"The model returned {what}, {brief(matrix[index].tolist(), 80)}, for {shown(index)}."
         )
     return matrix
 

@@ -100,8 +100,11 @@ class Explanation(Part, frozen=True, kw_only=True):
         """The effects, a row for each, with their 95% intervals."""
         import pandas as pd
 
-        rows = [(effect.label, effect.weight, effect.stderr, *effect.interval) for effect in self.effects]
-        return pd.DataFrame(rows, columns=["label", "weight", "stderr", "low", "high"])
+        rows = [(effect.weight, effect.stderr, *effect.interval) for effect in self.effects]
+        frame = pd.DataFrame(rows, columns=["weight", "stderr", "low", "high"], dtype=float)
+        # As objects, since pandas' own strings cannot hold all that Python's can.
+        frame.insert(0, "label", pd.Series([effect.label for effect in self.effects], dtype=object))
+        return frame
 
     def to_json(self) -> str:
         return saving.write(self)
@@ -145,4 +148,5 @@ class Explanation(Part, frozen=True, kw_only=True):
     def __repr__(self) -> str:
         leading = ", ".join(f"{effect.label!r}: {effect.weight:+.3g}" for effect in self.effects[:3])
         more = ", ..." if len(self.effects) > 3 else ""
-        return f"<Explanation of {self.target!r} = {self.prediction:.4g}: {leading}{more}>"
+        what = "a score" if self.target is None else repr(self.target)
+        return f"<Explanation of {what} = {self.prediction:.4g}: {leading}{more}>"

@@ -41,7 +41,7 @@ def read(text: str | bytes, cls: type[_Saved]) -> _Saved:
             raise ValueError("it has no spec")
         spec = Spec.from_mapping(saved["spec"], load=False)
         return msgspec.structs.replace(
-            msgspec.convert(saved | {"spec": {}}, cls, dec_hook=_decode), spec=spec
+            msgspec.convert(saved | {"spec": {}}, cls, dec_hook=_Unpacker()), spec=spec
         )
     except IrframeError:
         raise
@@ -53,8 +53,15 @@ def _encode(value: object) -> Any:
     return pack(value.array) if isinstance(value, Packed) else str(value)
 
 
-def _decode(cls: type, saved: Any) -> Packed:
-    return Packed(unpack(saved))
+class _Unpacker:
+    """Unpacks a file's arrays within one limit for them all, since they can be a thousand times its size."""
+
+    room = limits.EXPLANATION_BYTES
+
+    def __call__(self, cls: type, saved: Any) -> Packed:
+        array = unpack(saved, self.room)
+        self.room -= array.nbytes
+        return Packed(array)
 
 
 def _finite(word: str) -> float:

@@ -18,14 +18,14 @@ def pack(array: Array) -> str:
     return f"{PREFIX}{array.dtype.str}:{'x'.join(map(str, array.shape))}:{data}"
 
 
-def unpack(text: str) -> Array:
+def unpack(text: str, most_bytes: int = limits.EXPLANATION_BYTES) -> Array:
     """Read what `pack` wrote, or raise ValueError."""
     try:
         code, size, data = text.removeprefix(PREFIX).split(":")
         if code[1:2] not in ("b", "i", "u", "f") or not code[2:].isdigit():
             raise ValueError(f"{code!r} is not a numeric type")
         dtype, shape = np.dtype(code), [int(side) for side in size.split("x")]
-        if not 0 < math.prod(shape) <= limits.IMAGE_VALUES:
+        if not 0 < math.prod(shape) <= min(limits.IMAGE_VALUES, most_bytes // dtype.itemsize):
             raise ValueError(f"its shape {size} is out of bounds")
         raw = zlib.decompressobj().decompress(base64.b64decode(data), math.prod(shape) * dtype.itemsize + 1)
         return np.frombuffer(raw, dtype).reshape(shape)

@@ -37,8 +37,9 @@ class Column:
             low = 0.0 if math.isinf(high) else high - max(1.0, abs(high))
         if math.isinf(high):
             high = low + max(1.0, abs(low))
-        if self.kind in ("date", "duration") and math.ceil(low / _DAY) * _DAY < high:
-            return float(min(math.ceil((low + high) / 2 / _DAY), math.ceil(high / _DAY) - 1) * _DAY)
+        for unit in (_DAY, 3600, 60) if self.kind in ("date", "duration") else ():
+            if math.ceil(low / unit) * unit < high:
+                return float(min(math.ceil((low + high) / 2 / unit), math.ceil(high / unit) - 1) * unit)
         if low <= 0 < high:
             return 0.0
         middle = low / 2 + high / 2

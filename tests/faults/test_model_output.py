@@ -103,7 +103,7 @@ def test_labels_sorted_by_score_are_matched_by_name():
 
 @pytest.mark.parametrize("bad", [np.nan, np.inf])
 def test_an_output_that_is_not_finite_shows_its_input(bad):
-    with pytest.raises(irframe.IrframeError, match="NaN or infinity.*'one  three'"):
+    with pytest.raises(irframe.IrframeError, match=r"NaN or infinity.*'one  three'"):
         irframe.explain(lambda texts: [bad if t == "one  three" else 0 for t in texts], "one two three")
 
 

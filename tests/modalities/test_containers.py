@@ -78,7 +78,7 @@ def test_what_is_not_one_row_is_refused(row, message):
     "data", [FRAME[:0], np.zeros(5), "train.csv", [[1, 2], [3]], FRAME[["age", "age"]], {"a": 1}]
 )
 def test_what_is_not_a_table_is_refused(data):
-    with pytest.raises(irframe.IrframeError, match="table|twice"):
+    with pytest.raises(irframe.IrframeError, match=r"table|twice"):
         irframe.Explainer(by_name, data)
 
 

@@ -255,3 +255,24 @@ def test_a_polars_column_keeps_its_dtype(name, gaps):
     check_life(e, model, data, data.row(0))
     changed = irframe.explain(model, data[0], data=data, spec="rules").counterfactuals[0].instance
     assert isinstance(changed, pl.DataFrame) and model(changed).argmax() == 0
+
+
+def test_predict_reads_dates_on_the_datas_clock():
+    data = table(pd.date_range("2020-01-01", periods=N, freq="h", tz="America/New_York"))
+    e = irframe.explain(lambda rows: rows["c"] > data.c[100], data.iloc[200], data=data)
+    assert (e.predict(data.assign(c=data.c.dt.tz_convert("UTC"))) == e.predict(data)).all()
+    assert e.predict(data[:0]).shape == (0,)
+
+
+@pytest.mark.parametrize(
+    ("values", "value", "label"),
+    [(column(list("12345")), 5, "c = 5"), (COLUMNS["float32"], 0.3, "c = 0.3"), (STEPS * 1.0, 3, "c = 3")],
+)
+def test_a_category_may_come_in_another_type(values, value, label):
+    e = irframe.explain(
+        lambda rows: np.isclose(rows["c"].astype(float), value),
+        [value, 0, "same"],
+        table(values),
+        categorical="c",
+    )
+    assert (e.effects[0].label, e.effects[0].weight) == (label, pytest.approx(1))

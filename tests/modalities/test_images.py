@@ -169,3 +169,9 @@ def cut_short():
 def test_what_is_no_image_is_refused(image, settings, message):
     with pytest.raises(irframe.IrframeError, match=message):
         irframe.explain(total, image, **settings)
+
+
+def test_an_opaque_array_stays_opaque():
+    model = Recorder(total)
+    irframe.explain(model, np.asarray(Image.fromarray(PHOTO).convert("RGBA")))
+    assert model.seen[..., 3].min() == 255

@@ -148,3 +148,8 @@ def test_the_model_is_left_as_it_was():
     before = pickle.dumps(model)
     assert irframe.explain(model, [1.0, 0, 0], data=NUMBERS, classes=["low", "high"]).target == "high"
     assert pickle.dumps(model) == before
+
+
+def test_a_row_without_data_is_not_taken_for_an_image():
+    with pytest.raises(irframe.IrframeError, match="as data="):
+        irframe.explain(LinearRegression().fit(NUMBERS, HIGH), np.array([[1.0, 2, 3]]))

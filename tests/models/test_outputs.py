@@ -63,6 +63,7 @@ def test_a_model_may_reuse_its_output_buffer():
         (lambda texts: {"scores": PLAIN(texts)}, "must return numbers"),
         (lambda texts: [[0.5] * len(text) for text in texts], "must return numbers"),
         (lambda texts: np.ones(len(texts), complex), "must return numbers"),
+        (lambda texts: [1e200] * len(texts), "too large"),
         (lambda texts: [None] * len(texts), "NaN or infinity"),
         (lambda texts: np.ones((len(texts), 2, 2)), r"shape \(8, 2, 2\)"),
         (lambda texts: np.ones((len(texts), 0)), r"shape \(8, 0\)"),

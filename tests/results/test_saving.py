@@ -24,11 +24,18 @@ def test_an_explanation_reads_back_whole(name):
     assert irframe.verify(read, model, instance, data=settings.get("data"))
 
 
+def is_within(old, new):
+    """Whether nothing was lost. Later versions may add fields."""
+    if isinstance(old, dict):
+        return all(is_within(value, new[key]) for key, value in old.items())
+    return len(old) == len(new) and all(map(is_within, old, new)) if isinstance(old, list) else old == new
+
+
 @pytest.mark.parametrize("name", CASES)
 def test_files_of_format_1_open_whole(name):
     text = (SAVED / f"{name}-1.json").read_text()
     read = Explanation.from_json(text)
-    assert json.loads(text).items() <= json.loads(read.to_json()).items()
+    assert is_within(json.loads(text), json.loads(read.to_json()))
     assert len(read.to_frame()) == len(read.effects) > 0
     assert read.intercept + sum(effect.weight for effect in read.effects) + read.remainder == pytest.approx(
         read.prediction
@@ -59,6 +66,7 @@ def changed(name, path, value):
         ("table", ["effects", 0, "concept"], {"type": "token", "spans": [[0, 1]]}, "do not belong"),
         ("tree", ["tree", 0, "present"], 0, "no such child"),
         ("image", ["effects", 0, "concept", "shape"], [10**6, 10**6], "not valid"),
+        ("image", ["subject", "preview"], "array:<f8:9000x9000x3:", "out of bounds"),
         ("image", ["subject", "preview"], "array:|O8:1:", "damaged"),
         ("image", ["subject", "preview"], "array:|u1:99999x99999x3:", "out of bounds"),
     ],

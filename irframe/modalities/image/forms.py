@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from irframe import limits
-from irframe.errors import InputError, blame, brief, require
+from irframe.errors import InputError, blame, require
 from irframe.modalities.records import is_a
 from irframe.values.arrays import Array, Floats
 from irframe.values.images import Container, ImageForm
@@ -26,9 +26,12 @@ def open_image(
     if pixels.ndim == 4 and len(pixels) == 1:
         pixels = pixels[0]
     if pixels.ndim not in (2, 3) or pixels.dtype.kind not in "biuf" or not pixels.size:
+        found = f"a {type(image).__name__}" + (
+            f" of {pixels.dtype} and shape {pixels.shape}" if pixels.size > 1 else ""
+        )
         raise InputError(
-            f"Cannot explain {brief(image, 80)}, of shape {pixels.shape}, as an image: that takes numbers of shape "
-            "(H, W), (H, W, C) or (C, H, W). For a row of a table, pass the reference rows as data=."
+            f"Cannot explain {found} as an image, which is numbers of shape (H, W), (H, W, C) or (C, H, W). "
+            "For a row of a table, pass the reference rows as data=. For several instances, use explain_many."
         )
     first = pixels.ndim == 3 and container != "pil" and _channels_first(pixels.shape, channels)
     view = _channels_last(pixels, first)
@@ -62,7 +65,7 @@ def to_unit(pixels: Array, form: ImageForm, step: int = 1) -> Floats:
     return unit.astype(np.float32, copy=False)
 
 
-def from_unit(unit: Floats, form: ImageForm) -> Array:
+def from_unit(unit: Floats, form: ImageForm, opaque: bool = False) -> Array:
     """Pixels in the caller's form, from floats in 0..1 that broadcast to (H, W, C)."""
     low, high = _ends(form)
     exact = np.float32 if form.dtype.itemsize <= 2 else np.float64
@@ -71,7 +74,7 @@ def from_unit(unit: Floats, form: ImageForm) -> Array:
     pixels = np.empty(form.shape, form.dtype)
     view = _channels_last(pixels, form.channels_first)
     view[...] = values if form.dtype.kind == "f" else np.rint(values)
-    if form.detail in ("LA", "RGBA"):  # a see-through fill would leave the backdrop to the model
+    if opaque:
         view[..., -1] = form.high[-1]
     return pixels
 

@@ -42,7 +42,9 @@ class ImageSpace(MaskSpace):
         fill = _fill(unit, segments, spec.occluder, spec.seed)
         if self.form.dtype.kind != "f" and self.form.high[0] - self.form.low[0] == 1:
             fill = _without_grey(fill, unit, segments)
-        self.fill = from_unit(fill, self.form)
+        # A see-through fill would leave the backdrop to the model.
+        alpha = self.form.detail in ("LA", "RGBA") or (unit.shape[2] == 4 and unit[..., 3].min() == 1)
+        self.fill = from_unit(fill, self.form, opaque=alpha)
         self._fill_bytes = self.fill.reshape(-1).view(np.uint8)
         self._difference = self.pixels.reshape(-1).view(np.uint8) ^ self._fill_bytes
         planes = unit.shape[2] if self.form.channels_first else 1

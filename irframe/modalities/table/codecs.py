@@ -2,6 +2,7 @@
 
 import copy
 import math
+import re
 from abc import ABC, abstractmethod
 from bisect import bisect_left
 from collections.abc import Hashable
@@ -15,7 +16,7 @@ import pandas as pd
 
 from irframe.errors import InputError, brief
 from irframe.modalities.records import Value, plain
-from irframe.modalities.table.records import title
+from irframe.modalities.table.records import ZONE, title
 from irframe.modalities.table.scales import is_missing, to_numbers
 from irframe.values.arrays import Floats
 from irframe.values.table import Column
@@ -29,7 +30,7 @@ _ORDERED: dict[str, Any] = {
 _OBJECTS: dict[type, Any] = {
     date: lambda value: pd.Timestamp(value).date(),
     datetime: lambda value: pd.Timestamp(value).to_pydatetime(),
-    timedelta: lambda value: pd.Timedelta(value).to_pytimedelta(),
+    timedelta: lambda value: pd.to_timedelta([value]).to_pytimedelta()[0],
     Decimal: lambda value: Decimal(str(value)),
 }
 _MISFIT = (TypeError, ValueError, ArithmeticError, NotImplementedError)
@@ -44,6 +45,7 @@ class Codec(ABC):
     """The reference rows' values."""
     storage: np.dtype[Any] = np.dtype(object)
     """How numbers are held, where the column is of a numeric dtype."""
+    zone: str | None = None
 
     @abstractmethod
     def encode(self, value: Any) -> tuple[float, Self]:
@@ -164,10 +166,14 @@ class Levels(Lookup):
         self.levels = [found[place] for place in order]
         self.code_of = dict(zip(self.levels, map(float, range(len(found))), strict=True))
         self.column = Column(title(values.name), "category", len(found))
+        if isinstance(values.dtype, np.dtype):
+            self.storage = values.dtype
 
     def encode(self, value: Any) -> tuple[float, Self]:
         if type(value) is not str and is_missing(value):
             return self._missing(value)
+        if self.storage.kind == "f" and isinstance(value, float):
+            value = float(self.storage.type(value))
         try:
             code = self.code_of.get(value)
         except TypeError:
@@ -201,6 +207,8 @@ class Scale(Lookup):
 
     def __init__(self, values: "pd.Series[Any]", kind: Any) -> None:
         super().__init__(values, to_numbers(values, kind))
+        zone = getattr(self.values.iloc[0], "tzinfo", None)
+        self.zone = str(zone) if zone and re.fullmatch(ZONE, str(zone)) else None
         self.column = Column(
             title(values.name), "integer" if kind == "number" and _whole(self.coded) else kind
         )
@@ -214,7 +222,7 @@ class Scale(Lookup):
                 raise TypeError
             alike = _OBJECTS.get(type(self.values.iloc[0]))
             cell = pd.Series([alike(value) if alike else value], dtype=object).astype(dtype)
-            number, value = float(to_numbers(cell, kind)[0]), cell.iloc[0]
+            number, value = float(to_numbers(cell, kind, self.zone)[0]), cell.iloc[0]
             value = number if isinstance(value, str) and kind in ("number", "integer") else value
         except _MISFIT:
             raise self._refuse(value, kind) from None

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Hashable, Sequence
-from typing import TYPE_CHECKING, Any, Literal
+from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 import msgspec
 import numpy as np
@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     import pandas as pd
 
 Kind = Literal["number", "integer", "date", "duration", "category", "one-hot"]
+ZONE = r"(?!dateutil)[\w/+:-]+"  # pandas would open the file that a dateutil zone names
 RowForm = Literal["series", "frame", "polars", "dict", "array", "sparse"]
 
 
@@ -28,6 +29,8 @@ class Clause(msgspec.Struct, frozen=True, omit_defaults=True, forbid_unknown_fie
     levels: tuple[Value, ...] | None = None
     missing: bool = False
     negated: bool = False
+    zone: Annotated[str, msgspec.Meta(pattern=f"^{ZONE}$")] | None = None
+    """The time zone on whose clock the bounds of a date are."""
 
     def holds(self, rows: "pd.DataFrame") -> Bools:
         levels: Sequence[Any] | None = self.levels
@@ -36,7 +39,7 @@ class Clause(msgspec.Struct, frozen=True, omit_defaults=True, forbid_unknown_fie
         else:
             from irframe.modalities.table.scales import to_numbers
 
-            numbers = to_numbers(rows[self.columns[0]], self.kind)
+            numbers = to_numbers(rows[self.columns[0]], self.kind, self.zone)
         return Condition(
             0,
             -math.inf if self.low is None else self.low,
@@ -56,8 +59,8 @@ class Clause(msgspec.Struct, frozen=True, omit_defaults=True, forbid_unknown_fie
         else:
             codes, values = rows[self.columns[0]].factorize()
             seen = [plain(value) for value in values.tolist()]
-        wanted = set(self.levels or ())
-        return np.array([*(level in wanted for level in seen), np.nan])[codes.ravel()]
+        wanted = {spelling for level in self.levels or () for spelling in (level, str(level))}
+        return np.array([*(level in wanted or str(level) in wanted for level in seen), np.nan])[codes.ravel()]
 
 
 class Conditions(Record, frozen=True, tag="conditions"):

@@ -8,7 +8,7 @@ import numpy as np
 
 from irframe import limits
 from irframe.composition.spec import Spec
-from irframe.errors import InputError, SpecError, unknown
+from irframe.errors import InputError, SpecError, blame, unknown
 from irframe.modalities.records import fingerprint
 from irframe.modalities.table.codecs import Codec, Levels, Numbers, codec_for
 from irframe.modalities.table.containers import Container
@@ -31,7 +31,8 @@ class Reference:
         self.container, self.names = container, list(container.names)
         self.width = len(self.names) if container.named else data.shape[1]
         self.saved_names = tuple(map(saved_name, self.names))
-        frame = container.frame(data, _thinned(data.shape[0], len(self.names), spec.seed))
+        with blame("Reading the data", InputError):
+            frame = container.frame(data, _thinned(data.shape[0], len(self.names), spec.seed))
         categorical = self._named(spec.categorical or (), "categorical")
         single = {name: codec_for(values, name in categorical) for name, values in frame.items()}
         rules = spec.derived or {}

@@ -12,12 +12,12 @@ import pandas as pd
 
 from irframe.modalities.records import Value, plain
 from irframe.modalities.table.containers import spread
-from irframe.modalities.table.records import Categories, Kind, Row
+from irframe.modalities.table.records import ZONE, Categories, Kind, Row
 
 # Only these are looked up by name, since the name may come from anyone's file.
 _DTYPES = re.compile(
     r"(?i:u?int|float)(8|16|32|64)(\[pyarrow\])?|(double|float|bool|date32\[day\])\[pyarrow\]"
-    r"|bool|boolean|object|str|string|(datetime|timedelta)64\[[mun]?s(, [\w/+:-]+)?\]"
+    rf"|bool|boolean|object|str|string|(datetime|timedelta)64\[[mun]?s(, {ZONE})?\]"
 )
 
 

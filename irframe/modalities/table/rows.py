@@ -7,9 +7,9 @@ import numpy as np
 import pandas as pd
 
 from irframe import limits
-from irframe.errors import InputError, brief, listed
+from irframe.errors import InputError, blame, brief, listed
 from irframe.modalities.records import is_a
-from irframe.modalities.table.containers import check_distinct, is_sparse, open_table
+from irframe.modalities.table.containers import check_distinct, is_sparse, open_table, spread
 from irframe.modalities.table.records import Row, RowForm, saved_name
 
 
@@ -33,12 +33,20 @@ class Cells(NamedTuple):
                     f"The row lacks these columns of the data: {listed(missing)}. It has: {listed(values)}."
                 )
             values = list(values.values())
-        count = values.shape[1] if self.form == "sparse" else len(values)
-        if count != width:
-            raise InputError(f"The row has {count:,} values, and the data has {width:,} columns.")
+        _check_width(values.shape[1] if self.form == "sparse" else len(values), width)
         if self.form == "sparse":
             return _items((values if len(names) == width else values[:, names]).toarray()[0])
         return _items(values) if len(names) == width else [values[name] for name in names]
+
+    def as_sparse(self, width: int) -> "Cells":
+        values = list(self.values.values()) if isinstance(self.values, Mapping) else self.values
+        _check_width(values.shape[1] if self.form == "sparse" else len(values), width)
+        if self.form == "sparse":
+            return self
+        with blame("Reading the row as numbers", InputError):
+            numbers = np.asarray(values, float)
+            (own,) = np.nonzero(numbers)
+        return Cells(spread(numbers[None, own], own.tolist(), width), "sparse")
 
     def with_names(self, names: Sequence[Hashable]) -> "Cells":
         """Values that came in order, under `names` if there is one for each."""
@@ -101,8 +109,10 @@ def frame_like(rows: Any, like: Row, needed: list[str | int]) -> pd.DataFrame:
             rows = pd.DataFrame([cells.values])
         else:
             rows = cells.values if cells.form == "sparse" else np.array([_items(cells.values)], object)
-    data, container = open_table(rows)
     needed = needed or [like.columns[0]]
+    if getattr(rows, "shape", (1,))[0] == 0:
+        return pd.DataFrame(columns=pd.Index(needed))
+    data, container = open_table(rows)
     if not container.named and len(container.names) != like.width:
         raise InputError(f"The rows have {len(container.names):,} columns, and the data had {like.width:,}.")
     if not container.named and len(like.columns) < like.width:
@@ -138,9 +148,15 @@ def _try_row(row: Any) -> Any:
 
 def _is_one_row(rows: Any) -> bool:
     if isinstance(rows, Mapping | list | tuple) and not is_sparse(rows):
-        first = next(iter(rows.values() if isinstance(rows, Mapping) else rows), ())
-        return not isinstance(first, Mapping | list | tuple | np.void) and not getattr(first, "shape", ())
+        members = rows.values() if isinstance(rows, Mapping) else rows
+        return bool(members) and not any(map(_is_nested, members))
     return isinstance(rows, np.void) or (len(getattr(rows, "shape", ())) == 1 and not _has_fields(rows))
+
+
+def _is_nested(value: Any) -> bool:
+    if type(value) in (float, int, str):
+        return False
+    return isinstance(value, Mapping | list | tuple | np.void) or bool(getattr(value, "shape", ()))
 
 
 def _has_fields(rows: Any) -> bool:
@@ -152,6 +168,11 @@ def _items(values: Any) -> list[Any]:
     if getattr(getattr(values, "dtype", None), "kind", "") in ("m", "M") or not hasattr(values, "tolist"):
         return list(values)
     return list(values.tolist())
+
+
+def _check_width(count: int, width: int) -> None:
+    if count != width:
+        raise InputError(f"The row has {count:,} values, and the data has {width:,} columns.")
 
 
 def _not_one_row(row: Any, count: int | None) -> InputError:

@@ -8,11 +8,11 @@ from typing import Any, Self
 import numpy as np
 
 from irframe.composition.spec import Spec
-from irframe.errors import InputError, brief
+from irframe.errors import brief
 from irframe.modalities.records import fingerprint, plain
 from irframe.modalities.space import Space, joined
 from irframe.modalities.table.codecs import Codec, array_of
-from irframe.modalities.table.containers import SparseContainer, open_table, spread
+from irframe.modalities.table.containers import SparseContainer, open_table
 from irframe.modalities.table.records import Categories, Row
 from irframe.modalities.table.reference import Reference
 from irframe.modalities.table.restoring import saved_dtype
@@ -69,16 +69,7 @@ class TableSpaces:
         """A space over the columns that the row has set, and those most often set in the data."""
         assert self.wide is not None
         width = self.wide.shape[1]
-        if cells.form != "sparse":
-            try:
-                values = np.asarray(cells.values, float)
-            except (TypeError, ValueError):
-                raise InputError(
-                    f"The data is sparse, so the row must be numbers, not {brief(cells.values)}."
-                ) from None
-            (own,) = np.nonzero(values)
-            cells = Cells(spread(values[None, own], own.tolist(), len(values)), "sparse")
-        cells.aligned([], False, width)
+        cells = cells.as_sparse(width)
         container = copy.copy(self.container)
         container.names = np.union1d(cells.values.indices, self._always_varied).tolist()
         space = TableSpace(Reference(self.wide, container, self.spec), cells)

@@ -61,6 +61,7 @@ class TableConcepts:
             None if condition.levels is None else tuple(map(codec.level, sorted(condition.levels))),
             bool(condition.missing),
             bool(condition.negated),
+            codec.zone,
         )
 
     def _all_of(self, conditions: Sequence[Condition]) -> list[str]:
@@ -80,7 +81,9 @@ def value_in_words(number: float, codec: Codec) -> str:
     if math.isnan(number):
         return "missing"
     if not codec.column.ordered:
-        return codec.level_name(codec.level(number))
+        if not isinstance(level := codec.level(number), float):
+            return codec.level_name(level)
+        number = level
     return in_words(float(str(codec.storage.type(number))) if _narrow(codec) else number, codec.column.kind)
 
 
