@@ -68,6 +68,11 @@ class Columns:
         sample = text.dropna().head(1000).unique()
         if known is not None and 2 * sum(value in known for value in sample) > len(sample):
             return respelt(given, known, self.file)
+        if known is not None and len(sample):
+            self.doubts.append(
+                f"The column {cells.name!r} has values such as {brief(sample[0], 40)}, and the model was fitted on "
+                f"ones such as {brief(next(iter(known.exact)), 40)}."
+            )
         if len(sample) and all(value.lower() in BOOLEANS for value in sample):
             flags = text.str.lower().map(BOOLEANS)
             if flags.count() == text.count():

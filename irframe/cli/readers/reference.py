@@ -1,11 +1,9 @@
 """Reading `--data` as the model was fitted on it: the same columns, names and types."""
 
-from collections.abc import Hashable, Iterator, Sequence
-from itertools import combinations
+from collections.abc import Hashable, Sequence
 from pathlib import Path
 from typing import Any
 
-import numpy as np
 import pandas as pd
 
 from irframe.cli.readers import Reading
@@ -13,12 +11,10 @@ from irframe.cli.readers.columns import Columns
 from irframe.cli.readers.expectations import Expectations
 from irframe.cli.readers.header import UNNAMED
 from irframe.cli.readers.tables import TableFile, open_table
+from irframe.cli.readers.trials import DROP, accepted_form
 from irframe.cli.readers.words import Vocabulary
 from irframe.cli.streams import aside, note
-from irframe.errors import InputError, IrframeError, ModelError, blame, listed, unknown
-
-_TRIED_ROWS, _TRIED_COLUMNS = 16, 200
-_DROP = "Name the columns that it does not take, such as an index or the label, with --drop."
+from irframe.errors import InputError, listed, unknown
 
 
 def read_table(path: Path, reading: Reading | None = None) -> pd.DataFrame:
@@ -54,7 +50,7 @@ def read_reference(
             columns.frame[name] = columns.dates.pop(name)
             columns.originals.pop(name, None)
     with aside():
-        frame = columns.frame if model is None else _accepted(columns, expected)
+        frame = columns.frame if model is None else accepted_form(columns, expected, others or [])
     return frame.reset_index(drop=True)
 
 
@@ -107,7 +103,7 @@ def _unnamed(
     if not cells.shape[1] or width not in (None, cells.shape[1]):
         raise InputError(
             f"The model takes {width or 'some'} columns, and {file.path} has {cells.shape[1]}: {listed(cells.columns)}."
-            + (f" {_DROP}" if cells.shape[1] > (width or 0) else layout_advice(file, True))
+            + (f" {DROP}" if cells.shape[1] > (width or 0) else layout_advice(file, True))
         )
     return cells
 
@@ -116,67 +112,3 @@ def _counts(cells: "pd.Series[Any]") -> bool:
     """Whether a column is an index: whole numbers, none of which stands twice."""
     text = cells.astype(str)
     return bool(text.str.fullmatch(r"\d+").all() and text.is_unique)
-
-
-def _accepted(columns: Columns, expected: Expectations) -> pd.DataFrame:
-    """The first form of the table that the model runs on. A file cannot say whether its dates are text."""
-    frame, path = columns.frame, columns.file.path
-    outputs = _tried(frame, expected)
-    if not isinstance(outputs, IrframeError):
-        for name in [] if columns.reading.date_format else set(columns.dates) & set(columns.originals):
-            other = _tried(_with(frame, {name: columns.originals[name]}), expected)
-            if (
-                not isinstance(other, IrframeError)
-                and not np.array_equal(outputs, other)
-                and not expected.categories.get(name)
-            ):
-                raise InputError(
-                    f"The model's answers depend on how the dates in {name!r} are spelt. Pass --verbatim {name!r} if "
-                    f"it takes them as {path} has them, or --date-format if it takes them as 2024-01-31."
-                )
-        return frame
-    for form in _other_forms(columns):
-        if not isinstance(_tried(form, expected), IrframeError):
-            return form
-    if expected.width is None and 1 < frame.shape[1] <= _TRIED_COLUMNS:
-        head = frame.head(_TRIED_ROWS)
-        spare = [
-            name
-            for name in frame
-            if not isinstance(_tried(head.drop(columns=[name]), expected), IrframeError)
-        ]
-        if len(spare) == 1:
-            note(f"The column {spare[0]!r} of {path} is left out, since the model runs only without it.")
-            return frame.drop(columns=spare)
-    advice = [] if expected.width else [f"It was given the columns {listed(frame.columns)}.", _DROP]
-    raise ModelError(
-        " ".join([f"{str(outputs).rstrip('.')}.", *columns.doubts, *advice])
-    ) from outputs.__cause__
-
-
-def _other_forms(columns: Columns) -> Iterator[pd.DataFrame]:
-    dated = list(columns.dates)
-    sizes = range(len(dated), 0, -1) if len(dated) <= 4 else [len(dated)]
-    changes = [
-        {name: columns.dates[name] for name in some} for size in sizes for some in combinations(dated, size)
-    ]
-    for change in [*changes, {}, *filter(None, [columns.originals])]:
-        form = _with(columns.frame, change)
-        if change:
-            yield form
-        if words := [name for name in form if pd.api.types.infer_dtype(form[name]) == "string"]:
-            yield form.astype(dict.fromkeys(words, "category"))  # as LightGBM and XGBoost need them
-
-
-def _with(frame: pd.DataFrame, changes: dict[Hashable, Any]) -> pd.DataFrame:
-    return pd.DataFrame({name: changes.get(name, frame[name]) for name in frame}, copy=False)
-
-
-def _tried(frame: pd.DataFrame, expected: Expectations) -> Any:
-    """The model's outputs for the first rows, or its error."""
-    assert expected.adapter
-    try:
-        with blame(f"On the first rows of --data, the model {expected.adapter.name}", ModelError):
-            return expected.adapter(frame.head(_TRIED_ROWS).reset_index(drop=True).copy())
-    except IrframeError as error:
-        return error

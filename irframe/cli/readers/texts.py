@@ -37,8 +37,8 @@ def read_texts(path: Path, reading: Reading) -> Iterator[str]:
     for number, line in enumerate(read_lines(path, reading), 1):
         if "\0" in line:
             raise InputError(f"{path} is not a file of texts: line {number} holds a NUL. {NAME_THE_ENCODING}")
-        if line.strip():
-            yield line.rstrip("\r\n")
+        if text := line.strip():
+            yield text
 
 
 def is_assumed(path: Path, reading: Reading) -> bool:
