@@ -39,7 +39,8 @@ def assemble(
     ties = _ties(fitted)
     if stopped == "budget":
         warnings.append(
-            f"The leading concepts had not settled after {len(around.ledger):,} queries. Raise max_queries= to narrow the intervals."
+            f"The leading effects had not settled after {len(around.ledger):,} queries. "
+            "A higher max_queries would narrow their intervals."
         )
     tree, rules = read_tree(fitted, model) if fitted.fit.tree else ([], [])
     if tree and model.probabilities and not counterfactuals:

@@ -17,6 +17,7 @@ from irframe.values.arrays import Array, Bools, Floats
 
 _MOST = 3
 _VALUES = 12  # tried for each column
+_ZOOMS = 3
 _GENERATIONS = 10
 _BROOD = 96
 
@@ -152,14 +153,18 @@ class _Search:
         if table is None:
             return index
         alone = np.bincount(self.units)[self.units] == 1
-        for column in np.flatnonzero(table.ordered & alone & self.changed[index][self.units]).tolist() * 2:
+        for column in np.flatnonzero(table.ordered & alone & self.changed[index][self.units]).tolist():
             own, now = self.instance[column], self.points[index, column]
             values = np.unique(self.drawn[:, column])
-            between = values[(values > min(own, now)) & (values < max(own, now))]
-            nearer = _spaced(between if now > own else between[::-1])
-            candidates = np.repeat(self.points[[index]], len(nearer), axis=0)
-            candidates[:, column] = nearer
-            index = [*(yield from self.ask(candidates)), index][0]
+            between = values[(values > min(own, now)) & (values < max(own, now))][:: 1 if now > own else -1]
+            for _ in range(_ZOOMS):
+                tried, start = _spaced(np.arange(len(between))), len(self.points)
+                candidates = np.repeat(self.points[[index]], len(tried), axis=0)
+                candidates[:, column] = between[tried]
+                if not (flips := (yield from self.ask(candidates))):
+                    break
+                index, first = flips[0], flips[0] - start
+                between = between[tried[first - 1] + 1 if first else 0 : tried[first]]
         return (yield from self.prune(index))
 
     def _changed(self, points: Array) -> Bools:

@@ -39,11 +39,10 @@ def diagnose(around: Neighbourhood, fitted: Fitted, surrogate: float) -> tuple[F
             f"The surrogate is a poor fit: it accounts for {max(r2, 0):.0%} of how the output varies nearby.{cause}"
         )
     says = f"it gives {surrogate:.3g} where the model gives {prediction:.3g}"
+    wide = _WIDE_GAP * max(2 * deviation, abs(prediction - mean)) + 1e-9 * abs(prediction)
     if design.probabilities and _disagrees(around.own, design.column, surrogate):
         warnings.append(f"The surrogate disagrees with the model's decision for this instance: {says}.")
-    elif fit.followed is None and fidelity.gap > _WIDE_GAP * max(
-        2 * deviation, abs(prediction - mean)
-    ) + 1e-9 * abs(prediction):
+    elif fit.followed is None and fidelity.gap > wide:
         warnings.append(f"The surrogate is a poor fit at the instance itself: {says}.")
     return fidelity, warnings
 
@@ -52,14 +51,11 @@ def tie_warnings(ties: list[Tie], effects: list[Effect]) -> list[str]:
     """Warn when another seed could change which real effects lead, and not only their order."""
     for tie in ties:
         leading = [effects[rank - 1] for rank in tie.ranks if rank <= LEADING]
-        if (tie.rivals or max(tie.ranks) > LEADING) and any(
-            effect.significant and effect.stderr for effect in leading
-        ):
+        real = any(effect.significant and effect.stderr for effect in leading)
+        if real and (tie.rivals or max(tie.ranks) > LEADING):
             names = [*(effects[rank - 1].label for rank in tie.ranks), *tie.rivals]
             rest = f"; and {len(names) - 6} more" if len(names) > 6 else ""
-            return [
-                f"These are tied for a leading place, and another seed may order them otherwise: {'; '.join(names[:6])}{rest}."
-            ]
+            return [f"These are tied, too close to rank: {'; '.join(names[:6])}{rest}."]
     return []
 
 

@@ -8,6 +8,7 @@ from irframe.composition.choice import Choice
 from irframe.engine.inference import Ranking
 from irframe.engine.neighbourhood import Neighbourhood
 from irframe.engine.plan import check_enough
+from irframe.engine.repeats import discount_copies
 from irframe.engine.representation import check_cells
 from irframe.errors import InputError, SpecError
 from irframe.modalities.space import Concepts
@@ -35,7 +36,7 @@ def fit_target(around: Neighbourhood, concepts: Concepts, column: int) -> Fitted
     if not around.exact:
         check_enough(len(around.points), len(concepts), spec, around.space, around.exhausted)
     encoded = read_only(concepts.encode(around.points))
-    weights = _weights(around, encoded)
+    weights = _weights(around, encoded, column)
     design = Design(
         concepts=encoded,
         outputs=around.outputs,
@@ -60,9 +61,9 @@ def fit_target(around: Neighbourhood, concepts: Concepts, column: int) -> Fitted
     return Fitted(concepts, encoded, design, fit, Ranking(fit, design, encoded))
 
 
-def _weights(around: Neighbourhood, encoded: Bools) -> Floats:
+def _weights(around: Neighbourhood, encoded: Bools, column: int) -> Floats:
     """The sampler's weights times its kernel's, scaled to add up to the number of points that count."""
-    weights = around.weights
+    weights = discount_copies(around.weights, around.points, around.outputs[:, column], around.space.locality)
     if (kernel := around.rounds[0].sample.kernel) and encoded.shape[1]:
         with around.choice.running():
             weights = weights * around.checked_weights(kernel(encoded), len(weights))

@@ -10,7 +10,7 @@ from irframe.values.arrays import Bools, Floats, Ints
 from irframe.values.fitting import Design, Fit
 
 LEADING = 5
-_TOLERANCE = 0.15  # of the largest weight: how wide an interval may be and count as settled
+_TOLERANCE = 0.25  # of the largest weight: how wide an interval may be and count as settled
 _ROUNDING = 1e-10  # of the outputs' size: weights below it are floating-point error
 
 

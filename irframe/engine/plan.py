@@ -8,7 +8,7 @@ from irframe.errors import SpecError
 from irframe.modalities.space import Space
 from irframe.values.sampling import REPLICATES
 
-_PILOT = 1024
+_PILOT = 512
 
 
 @attrs.frozen
@@ -30,7 +30,7 @@ def plan(spec: Spec, space: Space, piloted: bool, prepares: bool, spent: int = 0
     queries -= spent
     if prepares and spec.max_queries:  # the sampler may itself ask about a round's worth
         queries = min(queries, spec.max_queries // 2)
-    pilot = min(_PILOT, _power_of_two(queries // 3)) if piloted else 0
+    pilot = _power_of_two(min(queries // 3, max(_PILOT, queries // 8, space.first_round))) if piloted else 0
     total = queries - 1 - pilot
     limits.check(
         "values in the neighbourhood (samples times concepts)",

@@ -23,14 +23,12 @@ class Local:
     def sample(self, around: Locality, draws: Draws) -> Sample:
         table = around.table
         assert table
-        kept, donors, weights = draws.remember(self, lambda: self._draw(table, draws))
-        return Sample(np.where(kept, around.instance[:, None], donors).T, weights)
+        kept, donors = draws.remember(self, lambda: self._draw(table, draws))
+        return Sample(np.where(kept, around.instance[:, None], donors).T)
 
-    def _draw(self, table: Table, draws: Draws) -> tuple[Bools, Floats, Floats]:
-        """(columns, n) choices of what to keep and what to put in its place, and each row's weight."""
+    def _draw(self, table: Table, draws: Draws) -> tuple[Bools, Floats]:
+        """(columns, n) choices of what to keep and what to put in its place."""
         uniform = draws.uniform(table.unit_count)
         kept = uniform < self.keep
         donors = table.observed((uniform - np.float32(self.keep)) / np.float32(1 - self.keep))
-        # Copies of the row are one observation. Counted as many, its own quirk would pass for an effect.
-        copies = kept.all(axis=1) & (table.unit_count > 1)
-        return kept.T[table.units], donors.T, np.where(copies, 0.0, 1.0)
+        return kept.T[table.units], donors.T

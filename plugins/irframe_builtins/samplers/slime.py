@@ -61,7 +61,8 @@ class PreparedSlime:
             self._known[draws] = self._binned(rows)
         bins, classes = self._known[draws]
         (own_bins,), (own_class,) = self._binned(around.instance[None])
-        same = (bins == own_bins) & (self.edges[0] < self.edges[-1])  # a constant contribution never matches
+        # Contributions that fill one bin, as constant ones do, tell no values apart, and so never match.
+        same = (bins == own_bins) & (bins != bins[0]).any(axis=0)
         alike = same[:, :, own_class] & same[np.arange(len(rows)), :, classes]  # Eq. 2
         for unit in np.flatnonzero(np.bincount(table.units) > 1):
             alike[:, table.units == unit] = alike[:, table.units == unit].all(axis=1, keepdims=True)
@@ -70,9 +71,9 @@ class PreparedSlime:
         )
 
     def _binned(self, rows: Floats) -> tuple[Ints, Ints]:
-        """Right-closed bins of the contributions, and the forest's classes. The lowest edge joins the first bin."""
+        """Right-closed bins of the contributions, and the forest's classes."""
         contributions, classes = self.forest.explain(rows)
         bins = np.zeros(contributions.shape, np.uint8)
         for edge in self.edges[1:-1]:
-            bins += (contributions > edge) & (edge > self.edges[0]) & (edge < self.edges[-1])
+            bins += contributions > edge
         return bins, classes
