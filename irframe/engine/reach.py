@@ -20,6 +20,7 @@ _WORD = re.compile(r"[\u2e80-\ud7ff]|[^\s\u2e80-\ud7ff]+")  # East Asian scripts
 _LEAST_WORDS = 11
 _LEAST_WORDS_IF_EXACT = 65  # so that a few sentences cost just their masks
 _NOISE = 2e-5  # what padding and batching change in a float32 network
+_ROUNDING = 1.5e-7
 
 
 class _TooManyProbes(Exception):
@@ -55,7 +56,7 @@ class _Probe:
         text, total = self.text, len(self.words)
         if not (yield from self.same(self.part(0, total - 1), text)):
             return None
-        needed = yield from self.first(1, total - 1, lambda end: self.same(self.part(0, end), text))
+        needed = yield from self.words_needed()
         found = yield from self.signal(needed)
         if found is None:
             return None
@@ -73,6 +74,17 @@ class _Probe:
         # A model that minds only how a text opens is deaf after any filler at all.
         deaf = yield from self.first(1, total, unheard)
         return None if deaf == 1 else max(needed, deaf + len(_WORD.findall(found)) - 1)
+
+    def words_needed(self) -> Asking[int]:
+        """The shortest start of the text that has the output of the whole, and not by coincidence."""
+        low, last = 1, len(self.words) - 1
+        while True:
+            needed = yield from self.first(low, last, lambda end: self.same(self.part(0, end), self.text))
+            longer = [min(needed + step, last) for step in (1, 2)]
+            yield from self.ask([self.part(0, end) for end in longer])
+            if not (other := [end for end in longer if not self.alike(self.part(0, end), self.text)]):
+                return needed
+            low = other[-1] + 1
 
     def signal(self, start: int) -> Asking[str | None]:
         """A few words from `start` on that move the model on their own."""
@@ -108,7 +120,8 @@ class _Probe:
 
     def alike(self, one: str, other: str) -> bool:
         first, second = self.heard[one], self.heard[other]
-        return bool(np.allclose(first, second, _NOISE, 1e-7 * np.abs(second).max()))
+        size = np.minimum(np.abs(second), np.abs(1 - second))  # a probability near 1 has little room to move
+        return bool((np.abs(first - second) <= _NOISE * size + _ROUNDING * np.abs(second)).all())
 
     def ask(self, texts: Sequence[str]) -> Asking[None]:
         if new := [text for text in dict.fromkeys(texts) if text not in self.heard]:

@@ -3,7 +3,7 @@
 import hashlib
 import math
 import sys
-from typing import Any, TypeAlias
+from typing import Any, TypeAlias, cast
 
 import msgspec
 import numpy as np
@@ -35,11 +35,13 @@ class Packed:
 
 def plain(value: Any) -> Value:
     """A cell or a class label as JSON can hold it."""
-    if isinstance(value, np.generic) and value.dtype.kind not in "mM":
-        value = value.item()
     if type(value) is float:
         return value if math.isfinite(value) else None if math.isnan(value) else str(value)
-    return value if value is None or type(value) in (str, int, bool) else str(value)
+    if value is None or type(value) in (str, int, bool):
+        return cast(Value, value)
+    # A NumPy date's item() may be a bare count of nanoseconds, and a long double's is itself.
+    simple = isinstance(value, np.generic) and value.dtype.char not in "mMgG"
+    return plain(value.item()) if simple else str(value)
 
 
 def is_a(value: object, library: str, name: str) -> bool:

@@ -102,6 +102,11 @@ def test_only_the_words_that_a_function_reads_are_concepts(score, cut, words, pl
     assert irframe.verify(e, model)
 
 
+def test_the_reach_of_a_saturated_model_is_found_too():
+    model = reading(lambda text: 1 - 1e-4 * every_word(text), CUTS["words"])
+    assert len(irframe.explain(model, document(60)).effects) == 30
+
+
 def test_a_keyword_that_is_out_of_reach_alone_gets_no_credit():
     e = irframe.explain(reading(adds, CUTS["words"]), document(60, superb=33))
     assert not any(effect.weight for effect in e.effects) and "truncated" in e.warnings[0]

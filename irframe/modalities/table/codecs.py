@@ -18,7 +18,7 @@ from irframe.errors import InputError, brief
 from irframe.modalities.records import Value, plain
 from irframe.modalities.table.records import ZONE, title
 from irframe.modalities.table.scales import is_missing, to_numbers
-from irframe.values.arrays import Floats
+from irframe.values.arrays import Floats, Ints
 from irframe.values.table import Column
 
 _ORDERED: dict[str, Any] = {
@@ -119,10 +119,10 @@ class Numbers(Codec):
 class Lookup(Codec):
     """A column that is decoded by looking up a value that was observed."""
 
-    def __init__(self, values: "pd.Series[Any]", coded: Floats) -> None:
-        self.sources, self.coded = (values.name,), coded
-        self.numbers, first = np.unique(coded, return_index=True)  # with NaN last
-        self.values = values.iloc[first].reset_index(drop=True)
+    def __init__(self, values: "pd.Series[Any]", coded: Floats, examples: Ints) -> None:
+        """`examples` has a row for each distinct number, in their order, with NaN last."""
+        self.sources, self.coded, self.numbers = (values.name,), coded, coded[examples]
+        self.values = values.iloc[examples].reset_index(drop=True)
 
     def _taken(self, places: Any) -> list[Any]:
         return [array_of(self.values).take(places)]
@@ -162,7 +162,11 @@ class Levels(Lookup):
         found = levels.tolist()
         words = list(map(str, found))
         order = sorted(range(len(found)), key=words.__getitem__)
-        super().__init__(values, np.append(np.argsort(order).astype(float), np.nan)[codes])
+        examples = np.full(len(found) + 1, -1)
+        examples[codes] = np.arange(len(codes))
+        examples = examples[[*order, -1]]
+        coded = np.append(np.argsort(order).astype(float), np.nan)[codes]
+        super().__init__(values, coded, examples[examples >= 0])
         self.levels = [found[place] for place in order]
         self.code_of = dict(zip(self.levels, map(float, range(len(found))), strict=True))
         self.column = Column(title(values.name), "category", len(found))
@@ -206,7 +210,8 @@ class Scale(Lookup):
     """Dates, durations, and numbers that a float does not hold exactly or that are Python objects."""
 
     def __init__(self, values: "pd.Series[Any]", kind: Any) -> None:
-        super().__init__(values, to_numbers(values, kind))
+        coded = to_numbers(values, kind)
+        super().__init__(values, coded, np.unique(coded, return_index=True)[1])
         zone = getattr(self.values.iloc[0], "tzinfo", None)
         self.zone = str(zone) if zone and re.fullmatch(ZONE, str(zone)) else None
         self.column = Column(

@@ -13,13 +13,13 @@ import pandas as pd
 from irframe.modalities.records import Value
 from irframe.modalities.table.codecs import Codec, Levels, array_of
 from irframe.modalities.table.records import one_hot_level, title
-from irframe.modalities.table.scales import is_missing
 from irframe.values.arrays import Bools, Floats
 from irframe.values.table import Column
 
 # Flags that are never set together are one group if, were they independent, they would have been this often.
 _COINCIDENCES = 15
 _COINCIDENCES_IF_NAMED_ALIKE = 3
+_FLAG_TYPES = (int, float, np.integer, np.floating, np.bool_)
 _SEPARATORS = "_=:. -"
 
 
@@ -42,9 +42,7 @@ class OneHot(Codec):
         self.column = Column(name, "category", len(first))
 
     def encode(self, value: Sequence[Any]) -> tuple[float, Self]:
-        if not all(
-            isinstance(flag, int | float | np.number | np.bool_) and not is_missing(flag) for flag in value
-        ):
+        if not all(issubclass(kind, _FLAG_TYPES) for kind in set(map(type, value))):
             raise self._refuse(value, "one-hot flag")
         if (code := self.code_of.get(tuple(value))) is not None:
             return code, self

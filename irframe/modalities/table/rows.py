@@ -39,7 +39,7 @@ class Cells(NamedTuple):
         return _items(values) if len(names) == width else [values[name] for name in names]
 
     def as_sparse(self, width: int) -> "Cells":
-        values = list(self.values.values()) if isinstance(self.values, Mapping) else self.values
+        values: Any = list(self.values.values()) if isinstance(self.values, Mapping) else self.values
         _check_width(values.shape[1] if self.form == "sparse" else len(values), width)
         if self.form == "sparse":
             return self

@@ -9,7 +9,7 @@ import numpy as np
 
 from irframe.composition.spec import Spec
 from irframe.errors import brief
-from irframe.modalities.records import fingerprint, plain
+from irframe.modalities.records import Value, fingerprint, plain
 from irframe.modalities.space import Space, joined
 from irframe.modalities.table.codecs import Codec, array_of
 from irframe.modalities.table.containers import SparseContainer, open_table
@@ -173,10 +173,7 @@ class TableSpace(Space):
             values = [column[0] for column in columns]
             if self.row_form not in ("series", "dict"):
                 dtypes = tuple(saved_dtype(column.dtype) for column in columns)
-        saved = [
-            plain(value) if type(value) in (float, int, str) or not is_missing(value) else None
-            for value in values
-        ]
+        saved = list(map(_saved_value, values))
         for place in reference.integers:
             if type(value := saved[place]) is float and value.is_integer():
                 saved[place] = int(value)
@@ -208,3 +205,7 @@ class TableSpace(Space):
     def describe(self, point: Array) -> str:
         row = self.subject(point)
         return f"the row {brief(dict(zip(row.columns, row.values, strict=True)), 600)}"
+
+
+def _saved_value(value: Any) -> Value:
+    return plain(value) if type(value) in (float, int, str, bool) or not is_missing(value) else None
