@@ -102,7 +102,8 @@ class _Search:
 
     def influence(self) -> Floats:
         """How much a change of each unit goes with a change of the margin."""
-        return np.abs((self.margins - self.margins.mean()) @ self.changed)
+        covariances: Floats = (self.margins - self.margins.mean()) @ self.changed
+        return np.abs(covariances)
 
     def smallest(self, unlike: list[int]) -> int | None:
         """The flipping point with the fewest changes, among those that do not hold all the changes of `unlike`."""
@@ -202,4 +203,4 @@ def _towards_leaves(search: _Search, fitted: Fitted) -> Array:
 
 
 def _spaced(values: Array) -> Array:
-    return values[np.unique(np.linspace(0, len(values) - 1, min(len(values), _VALUES)).round().astype(int))]
+    return values.take(np.linspace(0, len(values) - 1, min(len(values), _VALUES)).round().astype(int))

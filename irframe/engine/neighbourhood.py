@@ -82,8 +82,8 @@ class Neighbourhood:
         """Double the sample, up to `most` points."""
         have = len(self.points)
         draws = self._draws(min(have, most - have), start=have)
-        rounds = yield from self._label({f"from {have}": self._sample(draws)})
-        self._add(*rounds.values(), draws)
+        (new,) = (yield from self._label({f"from {have}": self._sample(draws)})).values()
+        self._add(new, draws)
 
     def _add(self, new: Round, draws: Draws) -> None:
         self.rounds.append(new)

@@ -47,7 +47,7 @@ def verify(
     saved = explanation.provenance
     if explanation.modality == "table" and data is None:
         raise InputError("To verify the explanation of a row, give the reference data that it was made with.")
-    recorded = {"classes": saved.classes, "outputs": saved.outputs}
+    recorded: dict[str, Any] = {"classes": saved.classes, "outputs": saved.outputs}
     explainer = Explainer(model, data, **explanation.spec.settings() | recorded | settings)
     instance = explanation.subject.restore() if instance is None else instance
     if saved.targets and explanation.target in saved.targets:

@@ -17,7 +17,7 @@ AROUND = Locality(np.array([1.0, 2.0, 0.5]), Table(tuple(map(Column, "abc")), RO
 def test_uniform_points_are_stratified_and_later_rounds_fill_the_gaps():
     rounds = [Draws(count=256).uniform(5), Draws(count=256, start=256).uniform(5)]
     first_replicate = np.vstack([points[:32] for points in rounds])
-    assert (np.sort((first_replicate * 64).astype(int), axis=0).T == np.arange(64)).all()
+    assert (np.arange(64) == np.sort((first_replicate * 64).astype(int), axis=0).T).all()
 
 
 @pytest.mark.parametrize("sizes", ["binomial", "uniform"])

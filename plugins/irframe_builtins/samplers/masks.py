@@ -24,7 +24,7 @@ class Masks:
     modalities: ClassVar[tuple[str, ...]] = ("image", "text")
 
     sizes: Literal["binomial", "uniform"] = "binomial"
-    keep: float = attrs.field(default=0.5, validator=[validators.gt(0), validators.lt(1)])
+    keep: float = attrs.field(default=0.65, validator=[validators.gt(0), validators.lt(1)])
     width: float | None = attrs.field(default=None, validator=validators.optional(validators.ge(1e-3)))
 
     def sample(self, around: Locality, draws: Draws) -> Sample:
@@ -37,6 +37,7 @@ class Masks:
 
         # Each mask keeps every concept with one chance. The weights mend what that misses of the wanted sizes.
         kept = np.arange(count + 1)
+        shares: Floats
         if self.sizes == "binomial":
             chances, shares = np.array([wanted @ kept / count]), np.ones(1)
             uniform = draws.uniform(count)

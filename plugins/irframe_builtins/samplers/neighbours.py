@@ -8,6 +8,8 @@ from attrs import validators
 
 from irframe import Draws, Floats, IrframeError, Locality, Sample, Table
 
+_RADIUS = 0.6
+_WANTED = 200
 _LEAST = 32
 
 
@@ -15,14 +17,17 @@ _LEAST = 32
 class Neighbours:
     """Take rows of the reference data that lie within a radius of the row.
 
-    radius: as a share of the distance to the farthest row.
+    radius: as a share of the distance to the farthest row. Left out, it is 0.6, as in Sokol & Flach, or
+        as much more as takes in 200 rows.
     scale: measure each number in its column's standard deviations. Categories differ by 0 or 1, as do
         a value and a missing one.
     """
 
     modalities: ClassVar[tuple[str, ...]] = ("table",)
 
-    radius: float = attrs.field(default=0.6, validator=[validators.gt(0), validators.le(1)])
+    radius: float | None = attrs.field(
+        default=None, validator=validators.optional([validators.gt(0), validators.le(1)])
+    )
     scale: bool = True
 
     def sample(self, around: Locality, draws: Draws) -> Sample:
@@ -32,10 +37,13 @@ class Neighbours:
         shuffled = draws.remember(
             "shuffled", lambda: np.random.default_rng(draws.seed).permutation(len(table.rows))
         )
-        near = shuffled[distances[shuffled] <= self.radius * distances.max()]
+        reach = (self.radius or _RADIUS) * distances.max()
+        if self.radius is None:
+            reach = max(reach, np.sort(distances)[:_WANTED][-1])
+        near = shuffled[distances[shuffled] <= reach]
         if len(near) < _LEAST:
             raise IrframeError(
-                f"Only {len(near)} rows lie within the radius {self.radius} of this row, and the sampler "
+                f"Only {len(near)} rows lie within the radius of this row, and the sampler "
                 f"'neighbours' needs {_LEAST}. Raise its radius, or use the sampler 'local'."
             )
         reserved = len(near) // 3 if draws.piloted else 0
@@ -56,4 +64,10 @@ class Neighbours:
 
 def _spreads(table: Table) -> Floats:
     finite = [values[np.isfinite(values)] for values in table.rows.T]
-    return np.array([(values.std() if values.size else 0) or 1.0 for values in finite])
+    sizes = [np.abs(values).max(initial=0) or 1.0 for values in finite]  # so that no square overflows
+    return np.array(
+        [
+            (size * (values / size).std() if values.size else 0) or 1.0
+            for values, size in zip(finite, sizes, strict=True)
+        ]
+    )

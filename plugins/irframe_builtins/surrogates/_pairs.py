@@ -27,11 +27,11 @@ def find_pairs(design: Design, fit: Fit, most: int) -> tuple[Pair, ...]:
         real &= np.abs(scores) > -ndtri(0.05 / (len(used) * (len(used) - 1))) * np.sqrt(
             (squares * residuals**2) @ squares.T
         )
-    first, second = np.nonzero(np.triu(real, 1))
-    if not first.size:
+    found = np.nonzero(np.triu(real, 1))
+    if not found[0].size:
         return ()
-    best = np.argsort(-(scores * scores / variances)[first, second].astype(np.float32), kind="stable")[:most]
-    first, second = used[first[best]], used[second[best]]
+    best = np.argsort(-(scores * scores / variances)[found].astype(np.float32), kind="stable")[:most]
+    first, second = used[found[0][best]], used[found[1][best]]
 
     concepts = design.concepts.T
     joint = np.concatenate([concepts[used], concepts[first] & concepts[second]])

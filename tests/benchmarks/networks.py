@@ -1,0 +1,94 @@
+"""The photos, sentences and networks that the benchmarks explain."""
+
+import contextlib
+import io
+import os
+from functools import cache
+from pathlib import Path
+
+import numpy as np
+from PIL import Image
+
+from tests.benchmarks.tables import data_dir
+
+RESNET = "resnet18.a1_in1k"
+DISTILBERT = "distilbert/distilbert-base-uncased-finetuned-sst-2-english"
+
+
+def photos(count, side=224, skip=0):
+    files = sorted((data_dir() / "images").glob("*.png"))[skip : skip + count]
+    return [
+        np.asarray(Image.open(file).convert("RGB").resize((side, side), Image.Resampling.BICUBIC))
+        for file in files
+    ]
+
+
+def segments(photo, count):
+    from irframe_builtins.segmenters.slic import Slic
+
+    return Slic(segments=count).segment(photo.astype(np.float32) / 255)
+
+
+@cache
+def resnet():
+    """One function for every explainer, so that none gets a faster model."""
+    import timm
+    import torch
+
+    network = timm.create_model(RESNET, pretrained=True).eval()
+    mean, deviation = (torch.tensor(network.pretrained_cfg[key]).view(3, 1, 1) for key in ("mean", "std"))
+
+    def predict(batch):
+        with torch.inference_mode():
+            parts = torch.tensor(np.asarray(batch)).permute(0, 3, 1, 2).split(10)
+            return (
+                torch.cat([network((part.float() / 255 - mean) / deviation) for part in parts])
+                .softmax(1)
+                .numpy()
+            )
+
+    return predict
+
+
+def lime_image(explainer, photo, predict, **options):
+    with contextlib.redirect_stderr(io.StringIO()):  # its progress bar
+        return explainer.explain_instance(photo, predict, top_labels=1, random_seed=0, **options)
+
+
+@cache
+def _reviews():
+    """Pang & Lee's sentence polarity data set v1.0 (CC BY 4.0)."""
+    if "IRFRAME_SENTENCES" not in os.environ:
+        raise SystemExit("Set IRFRAME_SENTENCES to the folder with rt-polarity.pos and rt-polarity.neg.")
+    folder = Path(os.environ["IRFRAME_SENTENCES"])
+    lines = [
+        (folder / f"rt-polarity.{side}").read_text(errors="replace").splitlines() for side in ("neg", "pos")
+    ]
+    pairs = [(line.strip(), label) for label, side in enumerate(lines) for line in side]
+    return [pairs[index] for index in np.random.default_rng(0).permutation(len(pairs))]
+
+
+def sentences():
+    return [text for text, _ in _reviews()[:500] if 5 <= len(text.split()) <= 40]
+
+
+@cache
+def distilbert():
+    """Again one function for all. It sorts by length, which spares lime padding too."""
+    from irframe.models.model import Model
+    from irframe.models.zoo import load_pipeline
+
+    model = Model(load_pipeline(DISTILBERT))
+    return lambda texts: model.predict(list(texts), len(texts), None, str)
+
+
+@cache
+def light_text_model():
+    """A small network on words and pairs of words, for measurements that take many runs."""
+    from sklearn.feature_extraction.text import TfidfVectorizer
+    from sklearn.neural_network import MLPClassifier
+    from sklearn.pipeline import make_pipeline
+
+    network = MLPClassifier((16,), early_stopping=True, random_state=0)
+    model = make_pipeline(TfidfVectorizer(ngram_range=(1, 2), min_df=3), network)
+    return model.fit(*zip(*_reviews()[500:], strict=True)).predict_proba

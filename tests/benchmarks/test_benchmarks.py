@@ -1,0 +1,20 @@
+"""The benchmarks that need no downloaded data still run, and their small cases meet the targets."""
+
+import pytest
+
+pytest.importorskip("lime")
+pytest.importorskip("lightgbm")
+
+from tests.benchmarks import counterfactuals, fidelity
+
+
+def test_the_default_is_more_faithful_than_lime_around_the_row():
+    ratios = fidelity.ratios("cancer", "boosted", fidelity.cases("cancer", "boosted", 8))
+    assert ratios["half redrawn"] > 2
+    assert ratios["drift"] > 1.5
+
+
+def test_rows_get_counterfactuals_and_none_is_false():
+    measured = counterfactuals.measure("cancer", "boosted", 10)
+    assert measured["rows with one"] >= 0.9
+    assert measured["false"] == 0
