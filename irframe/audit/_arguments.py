@@ -13,6 +13,7 @@ from irframe.composition.options import options_of, plain
 from irframe.composition.spec import Spec
 from irframe.engine.explainer import Explainer
 from irframe.errors import SpecError, brief
+from irframe.hookspecs import KINDS
 
 
 def whole_number(name: str, value: Any, least: int) -> int:
@@ -67,6 +68,8 @@ def _name(spec: Any) -> str:
         return Path(spec).stem
     settings = spec.settings() if isinstance(spec, Spec) else spec or {}
     words = (
-        f"{key}={title(value) if isinstance(value, Choice) else value}" for key, value in settings.items()
+        f"{key}={title(choose(key, value)) if key in KINDS and not isinstance(value, str | None) else value}"
+        for key, value in settings.items()
+        if key != "seed" or value
     )
     return " ".join(words) or "default"

@@ -54,8 +54,8 @@ def coefficients(
         merged = np.bincount(pairs[0])
         values |= {"cells": pairs.shape[1], "encodings": len(merged), "most_merged": int(merged.max())}
         notes.append(
-            f"{len(points):,} sampled rows fall in {pairs.shape[1]:,} of the discretiser's cells. The binary encoding "
-            f"merges those into {len(merged):,}, with up to {merged.max():,} in one."
+            f"{len(points):,} sampled rows fall in {pairs.shape[1]:,} of the discretiser's cells. The binary encoding, "
+            f"before any concept is left out, merges those into {len(merged):,}: up to {merged.max():,} in one."
         )
     return attrs.evolve(result, notes=notes, values=values)
 

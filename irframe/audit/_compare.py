@@ -2,7 +2,7 @@
 
 import time
 from itertools import combinations
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -18,8 +18,15 @@ from irframe.audit._verdict import judge
 from irframe.engine.explainer import Explainer
 from irframe.errors import InputError, SpecError
 from irframe.report.progress import progress_bar
+from irframe.values.arrays import Floats
 
 _FRESH_ROWS, _FRESH_MASKS = 1024, 128
+
+
+class _Run(NamedTuple):
+    probe: Probe
+    trace: Trace
+    measures: dict[str, float]
 
 
 def compare(
@@ -53,9 +60,8 @@ def compare(
         raise SpecError("A comparison needs two or more specs, as in specs=['default', 'lime'].")
     first = next(iter(explainers.values()))
     instances, reruns = instances_of(first, instances), whole_number("reruns", reruns, 0)
-    fresh = whole_number(
-        "fresh", (_FRESH_MASKS if data is None else _FRESH_ROWS) if fresh is None else fresh, 16
-    )
+    usual = _FRESH_MASKS if data is None else _FRESH_ROWS
+    fresh = usual if fresh is None else whole_number("fresh", fresh, 16)
     sizes = None if sizes is None else [whole_number("sizes", size, 1) for size in several("sizes", sizes)]
     if len(instances) == 1:
         return findings(explainers, instances[0], target)
@@ -64,50 +70,42 @@ def compare(
     resolved = {name: Probe(explainer, instances[0]).spec for name, explainer in explainers.items()}
     fills = neutral_fills(resolved.values(), None if fills is None else several("fills", fills))
 
-    scores: list[dict[str, Any]] = []
-    by_size: list[dict[str, Any]] = []
-    curves: dict[tuple[str, str], Any] = {}
+    tables = []
     with progress_bar("instances", len(instances), progress) as advance:
         for place, instance in enumerate(instances):
-            seeds = [seed_for(first.spec.seed, place, run) for run in range(reruns + 2)]
-            runs = {
-                name: _runs(explainer, instance, target, seeds[1:]) for name, explainer in explainers.items()
-            }
-            probes = {name: probe for name, (probe, _, _) in runs.items()}
-            explanations = {name: trace.explanation for name, (_, trace, _) in runs.items()}
-            column = next(iter(runs.values()))[1].design.column
-            referee = Referee(probes, explanations, column, fills, seeds[0])
-            fidelity = referee.fresh(fresh)
-            for name, (probe, trace, costs) in runs.items():
-                key, areas = {"instance": place, "spec": name}, {}
-                for kind, curve in referee.curves(name).items():
-                    areas[kind] = float(np.trapezoid(curve, GRID))
-                    curves[name, kind] = curves.get((name, kind), 0) + curve / len(instances)
-                fits = [
-                    {"K": size, **in_sample(trace.design, probe.own, size)}
-                    for size in sizes or [trace.design.top]
-                ]
-                by_size += [key | fit for fit in fits]
-                best = min(fits, key=lambda fit: fit.get("hit_gL", np.inf)) | ({} if sizes else {"K": np.nan})
-                areas["ranking"] = areas["insertion"] - areas["deletion"]
-                scores.append(key | fidelity[name] | areas | costs | best)
+            unused, *seeds = (seed_for(first.spec.seed, place, run) for run in range(reruns + 2))
+            runs = {name: _runs(explainer, instance, target, seeds) for name, explainer in explainers.items()}
+            referee = Referee(
+                {name: run.probe for name, run in runs.items()},
+                {name: run.trace.explanation for name, run in runs.items()},
+                next(iter(runs.values())).trace.design.column,
+                fills,
+                unused,
+            )
+            for name, fidelity in referee.fresh(fresh).items():
+                parts = _scores(runs[name], fidelity, referee.curves(name), sizes)
+                tables.append([part.assign(instance=place, spec=name) for part in parts])
             advance(1)
 
-    lines = [
-        pd.DataFrame({"spec": name, "curve": kind, "share": GRID, "output": curve})
-        for (name, kind), curve in curves.items()
-    ]
-    details = {
-        "instances": pd.DataFrame(scores),
-        "sizes": pd.DataFrame(by_size),
-        "curves": pd.concat(lines, ignore_index=True),
-    }
-    return judge(details, resolved, fills)
+    scores, by_size, curves = (pd.concat(parts, ignore_index=True) for parts in zip(*tables, strict=True))
+    curves = curves.groupby(["spec", "share"], sort=False)[["deletion", "insertion"]].mean().reset_index()
+    return judge({"instances": scores, "sizes": by_size, "curves": curves}, resolved, fills)
 
 
-def _runs(
-    explainer: Explainer, instance: Any, target: Any, seeds: list[int]
-) -> tuple[Probe, Trace, dict[str, float]]:
+def _scores(
+    run: _Run, fidelity: dict[str, float], curves: dict[str, Floats], sizes: list[int] | None
+) -> list[pd.DataFrame]:
+    """For one spec and instance: a row of all measures, the in-sample ones at each size, and the curves."""
+    design = run.trace.design
+    fits = [{"K": size, **in_sample(design, run.probe.own, size)} for size in sizes or [design.top]]
+    best = min(fits, key=lambda fit: fit.get("hit_gL", np.inf)) | ({} if sizes else {"K": np.nan})
+    areas = {kind: float(np.trapezoid(curve, GRID)) for kind, curve in curves.items()}
+    areas["ranking"] = areas["insertion"] - areas["deletion"]
+    measures = fidelity | areas | run.measures | best
+    return [pd.DataFrame([measures]), pd.DataFrame(fits), pd.DataFrame({"share": GRID, **curves})]
+
+
+def _runs(explainer: Explainer, instance: Any, target: Any, seeds: list[int]) -> _Run:
     """The first run, with what all of them cost and how well they agree."""
     runs, seconds = [], []
     for seed in seeds:
@@ -117,9 +115,10 @@ def _runs(
         seconds.append(time.perf_counter() - started)
     explanations = [trace.explanation for _, trace in runs]
     overlaps = [agreement(*pair) for pair in combinations(explanations, 2)]
-    return *runs[0], {
+    measures = {
         "agreement": float(np.mean(overlaps)) if overlaps else np.nan,
         "concepts": len(explanations[0].effects),
         "queries": float(np.mean([each.queries for each in explanations])),
         "seconds": min(seconds),  # the first call of a model often pays for its start-up
     }
+    return _Run(*runs[0], measures)

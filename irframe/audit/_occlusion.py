@@ -45,8 +45,6 @@ def occlusion(
     ]
     segmenters = components("segmenter", cuts)
     shares, masks = _shares(hidden), whole_number("masks", masks, 1)
-    if getattr(images, "ndim", 0) == 3 and images.shape[2] <= 4:
-        images = [images]
     images = instances_of(explainer, images)
     if any(isinstance(image, str) for image in images):
         raise InputError("The occlusion audit takes images, not text or the names of files.")

@@ -122,8 +122,9 @@ def _compare(audit: Audit, figure: Figure) -> None:
             ax.errorbar(row["mean"], -place, xerr=half, fmt="o", color=colours[row["spec"]])
         ax.set(yticks=[], ylim=(0.5 - len(names), 0.5))
         ax.locator_params(axis="x", nbins=4)
-    for (kind, name), line in curves.groupby(["curve", "spec"], sort=False):
-        panels[kind].plot(line["share"], line["output"], color=colours[name], label=_short(name))
+    for name, line in curves.groupby("spec", sort=False):
+        for kind in ("deletion", "insertion"):
+            panels[kind].plot(line["share"], line[kind], color=colours[name], label=_short(name))
     _label(figure, f"bars: paired 95% intervals of the difference from {_short(names[0])}", "")
 
 

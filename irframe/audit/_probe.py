@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 
 import attrs
 import numpy as np
+from PIL.Image import Image
 
 from irframe.composition.choice import METHODS, Choice, choose
 from irframe.composition.spec import Spec
@@ -32,6 +33,8 @@ from irframe.values.arrays import Array, Floats, Ints
 from irframe.values.cells import Cell, Evidence, encode
 from irframe.values.fitting import Design, Fit
 from irframe.values.table import Table
+
+_CHANNELS = 4
 
 
 class Trace(NamedTuple):
@@ -148,8 +151,12 @@ class Probe:
 
 
 def instances_of(explainer: Explainer, instances: Any) -> list[Any]:
-    """The instances one by one. A lone text or row is a list of one."""
-    found = [instances] if isinstance(instances, str) else list(explainer.spaces.split(instances))
+    """The instances one by one. A lone text, row or image is a list of one."""
+    shape = () if explainer.spaces.table else tuple(getattr(instances, "shape", ()))
+    lone = isinstance(instances, str | Image) or (len(shape) == 2 and not hasattr(instances, "columns"))
+    if len(shape) == 3 and not (lone := shape[2] <= _CHANNELS) and shape[0] <= _CHANNELS:
+        raise InputError(f"An array of shape {shape} may be one image or several. Pass a list of images.")
+    found = [instances] if lone else list(explainer.spaces.split(instances))
     if not found:
         raise InputError("There are no instances to audit. Give at least one.")
     return found
@@ -190,7 +197,8 @@ def plain_table(
         raise SpecError(f"In categorical=: {unknown('column', name, container.names)}")
     frame = container.frame(data, slice(None))
     codecs = [codec_for(frame[name], str(name) in names) for name in container.names]
-    table = Table(tuple(codec.column for codec in codecs), np.array([codec.coded for codec in codecs]).T)
+    rows: Any = np.array([codec.coded for codec in codecs]).T
+    table = Table(tuple(codec.column for codec in codecs), rows)
     if model is None:
         return table, None
     batch = container.build([codec.decode(codec.coded)[0] for codec in codecs])

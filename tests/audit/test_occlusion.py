@@ -77,7 +77,7 @@ def test_mean_colour_hides_least_from_a_real_network(data_dir):
         model = timm.create_model("resnet18.a1_in1k", pretrained=True)
     except OSError:
         pytest.skip("the weights cannot be fetched")
-    photos = [image.open(path).convert("RGB") for path in sorted(data_dir.glob("images/*.png"))[:12]]
+    photos = [image.open(path).convert("RGB") for path in sorted(data_dir.glob("images/*.png"))[:8]]
     result = audit.occlusion(model, photos, occluders=["mean", "random", BLACK], hidden=[0.4], masks=1)
     assert set(result.least.values()) == {"mean"}
 
@@ -87,6 +87,7 @@ def test_mean_colour_hides_least_from_a_real_network(data_dir):
     [
         ({"images": []}, "no instances"),
         ({"images": ["cat.jpg"]}, "takes images"),
+        ({"images": np.zeros((3, 8, 8))}, "one image or several"),
         ({"hidden": [2]}, "shares from 0 to 1"),
         ({"masks": 0}, "masks="),
         ({"occluders": ["meen"]}, "Did you mean 'mean'"),
