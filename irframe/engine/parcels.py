@@ -22,11 +22,11 @@ def pack_group(group: list[Any]) -> bytes:
 
 
 class Desk:
-    """A worker's copy of a job, which is unpacked once."""
+    """A worker's copy of a job, which is unpacked once. Threads are given the job itself."""
 
     def __init__(self, packed: Any) -> None:
         self._packed, self._lock = packed, threading.Lock()
-        self._job: Job | None = None
+        self._job = packed if isinstance(packed, Job) else None
 
     def explain(self, group: bytes) -> bytes:
         with (

@@ -51,9 +51,10 @@ def outcomes(
 def _on_joblib(job: Job, groups: Iterable[list[Any]], workers: int) -> Iterator[Outcome]:
     import joblib
 
+    backend, token = joblib.parallel.get_active_backend()[0], uuid.uuid4().hex
     # joblib writes an array to one mapped file, and gives each task only that file's name.
-    packed, token = np.frombuffer(pack_job(job), np.uint8), uuid.uuid4().hex
-    streams = getattr(joblib.parallel.get_active_backend()[0], "supports_return_generator", False)
+    packed = job if getattr(backend, "uses_threads", False) else np.frombuffer(pack_job(job), np.uint8)
+    streams = getattr(backend, "supports_return_generator", False)
     settings = {"return_as": "generator" if streams else "list", "max_nbytes": 0, "batch_size": 1}
     try:
         with joblib.Parallel(workers, **settings) as parallel:

@@ -92,8 +92,11 @@ def test_an_error_names_its_instance_and_keeps_its_cause(n_jobs):
 
 def test_a_model_that_cannot_travel_or_that_crashes_is_reported():
     lock = threading.Lock()
+    explainer = irframe.Explainer(lambda texts: [lock.locked() for _ in texts])
     with pytest.raises(irframe.IrframeError, match="Pickling the model"):
-        irframe.Explainer(lambda texts: [lock.locked() for _ in texts]).explain_many(["a"], n_jobs=2)
+        explainer.explain_many(["a"], n_jobs=2)
+    with joblib.parallel_config(backend="threading"):
+        assert explainer.explain_many(["a"], n_jobs=2)[0].prediction == 0
     with pytest.raises(irframe.IrframeError, match="A worker died"):
         irframe.Explainer(lambda texts: os._exit(1)).explain_many(["a"], n_jobs=2)
 

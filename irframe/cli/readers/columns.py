@@ -54,18 +54,27 @@ class Columns:
                 self.originals[name] = cells[name].astype(str).where(cells[name].notna())
             return
         self.numerals = Numerals(file.path, file.reading.decimal, file.separator)
-        self.numerals.learn(trimmed(cells[name].head(2000)) for name in cells)
         verbatim = Vocabulary(file.reading.verbatim)
+        typed = {name: _plain(cells[name]) for name in cells if name not in verbatim and name not in known}
+        plain = {name: numbers for name, numbers in typed.items() if numbers is not None}
+        self.numerals.learn(trimmed(cells[name].head(2000)) for name in cells if name not in plain)
+        # Where no comma is about, a point is a decimal point, and plain numbers need no second look.
+        if file.separator == ";" or "," in {file.reading.decimal, *self.numerals.shown}:
+            self.numerals.learn(trimmed(cells[name].head(2000)) for name in plain)
+            plain = {}
+        elif any(cells[name].head(50).str.contains(r"\.(?:\d{1,2}|\d{4,})$").any() for name in plain):
+            self.numerals.shown.add(".")
+        plain |= {name: filled(cells[name]) for name in cells if name in verbatim}
         self.frame = pd.DataFrame(
             {
-                name: filled(cells[name]) if name in verbatim else self._typed(cells[name], known.get(name))
+                name: plain[name] if name in plain else self._typed(cells[name], known.get(name))
                 for name in cells
             }
         )
 
     def _typed(self, cells: "pd.Series[Any]", known: Vocabulary | None) -> "pd.Series[Any]":
         given, text = filled(cells), trimmed(cells)
-        sample = text.dropna().head(1000).unique()
+        sample = text.dropna().head(1000).unique().tolist()
         if known is not None and 2 * sum(value in known for value in sample) > len(sample):
             return respelt(given, known, self.file)
         if known is not None and len(sample):
@@ -80,7 +89,7 @@ class Columns:
         if mostly_numbers(text):
             numbers = self.numerals.read(text)
             if self._complete(numbers, text, "number"):
-                if pd.to_numeric(text.head(1000), errors="coerce").count() < text.head(1000).count():
+                if text.str.contains("[^-+.0-9einfEINF]").any():
                     self.originals[cells.name] = given
                 return numbers
         elif found := dates.spellings(text, self.reading.date_format):
@@ -105,8 +114,15 @@ class Columns:
         return unread.empty
 
 
+def _plain(cells: "pd.Series[Any]") -> "pd.Series[Any] | None":
+    try:
+        return pd.to_numeric(filled(cells))
+    except ValueError:
+        return None
+
+
 def _without_strays(cells: "pd.Series[Any]") -> "pd.Series[Any]":
     """Merge a value with another of the column that looks the same. Otherwise the spelling may be the model's."""
-    distinct = set(cells.dropna().unique())
+    distinct = set(cells.dropna().unique().tolist())
     changes = {text: plain for text in distinct if (plain := bare(text)) != text and plain in distinct}
     return cells.replace(changes) if changes else cells

@@ -19,7 +19,7 @@ _SPELLINGS = {
 }
 _NEGATIVE = re.compile(r"\((.*)\)|(.*)-")
 _EITHER = re.compile(r"[-+]?[1-9][0-9]{0,2}[.,][0-9]{3}")
-_SAMPLE = 1000
+_SAMPLE = 50
 
 
 def is_number(text: str) -> bool:
@@ -56,18 +56,18 @@ class Numerals:
         return pd.to_numeric(cells.map(respelt), errors="coerce")
 
     def _mark(self, cells: "pd.Series[Any]") -> str:
-        marks = _sampled_marks(cells)
+        marked = cells[cells.str.contains("[.,\uff0c\uff0e]", na=False)]
+        either = marked.str.fullmatch(rf"\W?{_EITHER.pattern}\W?")
+        marks = _sampled_marks(marked[~either])
         if "." in marks or "," in marks:
             return max(".,", key=marks.count)
-        unclear = cells[cells.str.contains("[.,]", na=False)].head(_SAMPLE).map(_tidied)
-        unclear = unclear[[bool(_EITHER.fullmatch(text)) for text in unclear]]
+        unclear = marked[either]
         if unclear.empty:
             return "," if self.shown == {","} else "."
-        # A semicolon between fields is the sign of a decimal comma, and a comma that of a point.
-        usual = {";": ",", ",": "."}.get(self.separator or "", ".")
         if self.shown == {"."} or (self.shown == {","} and self.separator != ","):
             return min(self.shown)
-        if usual == "." and "." in unclear.iloc[0] and self.shown != {","}:
+        # A semicolon between fields is the sign of a decimal comma.
+        if self.separator != ";" and "." in unclear.iloc[0] and self.shown != {","}:
             return "."
         raise InputError(
             f"Line {unclear.index[0]} of {self.file} has {unclear.iloc[0]!r} in the column {cells.name!r}, which could "
@@ -81,7 +81,7 @@ def mostly_numbers(cells: "pd.Series[Any]") -> bool:
 
 
 def _sampled_marks(cells: "pd.Series[Any]") -> list[str]:
-    return [_marks(_tidied(text)) for text in cells.dropna().head(10 * _SAMPLE).unique()[:_SAMPLE]]
+    return [_marks(_tidied(text)) for text in cells.dropna().head(100 * _SAMPLE).unique()[:_SAMPLE].tolist()]
 
 
 def _marks(text: str) -> str:
