@@ -5,7 +5,7 @@ from typing import Any
 
 import click
 
-from irframe.cli.streams import close_stdout, complain, reserve_stdout
+from irframe.cli.streams import complain, reserve_stdout, settle_stdout
 from irframe.errors import IrframeError, unknown
 
 _COMMANDS = {
@@ -42,7 +42,6 @@ class _Commands(click.Group):
             click.echo("Interrupted.", err=True)
             raise click.exceptions.Exit(_INTERRUPTED) from None
         except BrokenPipeError:
-            close_stdout()
             raise click.exceptions.Exit(_CLOSED_PIPE) from None
         except (click.ClickException, click.exceptions.Exit, click.Abort):
             raise
@@ -51,6 +50,8 @@ class _Commands(click.Group):
                 raise
             complain(_message(error))
             raise click.exceptions.Exit(_BAD_INPUT) from None
+        finally:
+            settle_stdout()
 
 
 def _message(error: Exception) -> str:

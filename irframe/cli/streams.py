@@ -3,7 +3,7 @@
 import os
 import re
 import sys
-from contextlib import AbstractContextManager, redirect_stdout, suppress
+from contextlib import AbstractContextManager, redirect_stdout
 from typing import Any
 
 import click
@@ -26,9 +26,11 @@ def reserve_stdout() -> None:
     os.dup2(2, 1)
 
 
-def close_stdout() -> None:
-    """Drop what is still buffered for a reader that has gone, which Python would complain of as it exits."""
-    with suppress(OSError):
+def settle_stdout() -> None:
+    """Drop output that cannot be written, as to a closed pipe, which Python would complain of as it exits."""
+    try:
+        sys.stdout.flush()
+    except OSError:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
 
 

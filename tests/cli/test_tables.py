@@ -91,6 +91,18 @@ def test_a_clean_file_is_read_as_pandas_reads_it(cli):
     pd.testing.assert_frame_equal(read_table(path), pd.read_csv(path).iloc[:, :-1], check_exact=True)
 
 
+@pytest.mark.parametrize("text", ["a,b\nlow,high\n1,2\nlow,low\n", "kind,n\npart,1\nrest,5\ntotal,2\n"])
+def test_a_row_that_only_looks_like_units_or_totals_is_kept(cli, text):
+    pd.testing.assert_frame_equal(read_table(write("t.csv", text)), pd.read_csv("t.csv"))
+
+
+def test_codes_that_look_like_numbers_are_not_silently_made_numbers(cli):
+    path = write("t.csv", 'codes,b\n"1,2",1\n"3,4",2\n')
+    with pytest.raises(irframe.IrframeError, match="--verbatim 'codes'"):
+        read_reference(path, lambda rows: rows["codes"] == "1,2", Reading())
+    assert read_reference(path, lambda rows: rows["codes"].str.len(), Reading())["codes"][0] == "1,2"
+
+
 def test_public_tables_are_read_as_pandas_reads_them(data_dir):
     for path in data_dir.glob("*.csv"):
         pd.testing.assert_frame_equal(read_table(path), pd.read_csv(path), check_exact=True)

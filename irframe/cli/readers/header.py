@@ -1,5 +1,6 @@
 """Which record of a file names its columns, and which records are not rows."""
 
+import math
 import re
 from collections import Counter
 from collections.abc import Hashable, Sequence
@@ -16,7 +17,7 @@ _TOTAL = re.compile(r"(grand )?(totals?|sum|summe|gesamt|totale?|totaal|suma)\W*
 
 def find_header(path: Path, head: list[Record], expected: Sequence[Hashable]) -> Record:
     """The record that has the most of the `expected` names, or else the first that is as wide as the table."""
-    wanted = {folded(name) for name in expected if not is_number(str(name))}
+    wanted = set(map(folded, expected))
     matches = [len(wanted.intersection(map(folded, record.cells))) for record in head]
     if 2 * max(matches) > len(wanted):
         return head[matches.index(max(matches))]
@@ -50,19 +51,37 @@ def column_names(cells: list[str]) -> list[Hashable]:
     return names
 
 
-def holds_units(first: Record, second: Record, gaps: frozenset[str]) -> bool:
-    """Whether the record below the header has words over each of the next one's numbers, and no digit at all."""
-    over = [cell.strip() for cell, below in zip(first.cells, second.cells, strict=False) if is_number(below)]
+def holds_units(first: Record, rest: list[Record], gaps: frozenset[str]) -> bool:
+    """Whether the record below the header has no number, and has words over two or more columns of numbers."""
+    over = [cell.strip() for place, cell in enumerate(first.cells) if _numeric(rest, place)]
     words = [cell for cell in over if cell not in gaps and cell != "?"]
     return len(words) > 1 and not any(cell.strip()[:1].isdigit() or is_number(cell) for cell in first.cells)
 
 
 def holds_totals(last: Record, earlier: list[Record]) -> bool:
-    """Whether the last record is a word such as "Total", which no other starts with, and then only numbers."""
-    place, word = next((place, cell) for place, cell in enumerate(last.cells) if cell.strip())
-    rest = [cell for cell in last.cells[place + 1 :] if cell.strip()]
-    return (
-        bool(_TOTAL.fullmatch(folded(word)))
-        and all(map(is_number, rest))
-        and all(record.cells[place : place + 1] != [word] for record in earlier)
-    )
+    """Whether the last record is a word such as "Total" and then numbers, and cannot be a row like the others."""
+    filled = {place: cell for place, cell in enumerate(last.cells) if cell.strip()}
+    place = min(filled)
+    word = filled.pop(place)
+    if not earlier or not _TOTAL.fullmatch(folded(word)) or not all(map(is_number, filled.values())):
+        return False
+    sparse = len(filled) + 1 < min(sum(bool(cell.strip()) for cell in record.cells) for record in earlier)
+    adds_up = any(_adds_up(_column(earlier, each), total) for each, total in filled.items())
+    return word not in _column(earlier, place) and (sparse or adds_up or _numeric(earlier, place))
+
+
+def _column(records: list[Record], place: int) -> list[str]:
+    return [cell for record in records for cell in record.cells[place : place + 1] if cell.strip()]
+
+
+def _numeric(records: list[Record], place: int) -> bool:
+    cells = _column(records, place)
+    return bool(cells) and all(map(is_number, cells))
+
+
+def _adds_up(cells: list[str], total: str) -> bool:
+    try:
+        *parts, whole = (float(cell.replace(",", ".")) for cell in [*cells, total])
+    except ValueError:
+        return False
+    return len(parts) > 1 and math.isclose(sum(parts), whole, rel_tol=1e-3)

@@ -55,7 +55,7 @@ class TableFile:
         below = head[head.index(header) + 1 :]
         if not below:
             raise InputError(f"{path} has a header, on line {header.line}, and no rows below it.")
-        if len(below) > 1 and holds_units(below[0], below[1], GAPS):
+        if holds_units(below[0], below[1:], GAPS):
             self.above = below[0].line
             self._note(f"Line {self.above} of {path} is left out: it holds units, not values.")
 

@@ -26,7 +26,7 @@ def accepted_form(columns: Columns, expected: Expectations, others: Sequence[Has
     frame = columns.frame
     outputs = _tried(frame, expected)
     if not isinstance(outputs, IrframeError):
-        _check_respelt_dates(columns, expected, outputs)
+        _check_respelt(columns, expected, outputs)
         return frame
     for names in [list(frame.columns)] if expected.names else _spellings(list(frame.columns), others):
         for form in [frame, *_other_forms(columns)]:
@@ -47,15 +47,22 @@ def accepted_form(columns: Columns, expected: Expectations, others: Sequence[Has
     ) from outputs.__cause__
 
 
-def _check_respelt_dates(columns: Columns, expected: Expectations, outputs: Any) -> None:
-    """Refuse to choose between the file's spelling and ISO for a model that takes both, and answers differently."""
-    for name in [] if columns.reading.date_format else columns.dates:
-        if name in columns.originals and name not in expected.categories:
-            other = _tried(_with(columns.frame, {name: columns.originals[name]}), expected)
+def _check_respelt(columns: Columns, expected: Expectations, outputs: Any) -> None:
+    """Refuse to choose for a model that also takes a column as the file spells it, and then answers otherwise."""
+    reading = columns.reading
+    for name, original in () if columns.file.typed else columns.originals.items():
+        dated = name in columns.dates
+        if not (reading.date_format if dated else reading.decimal) and name not in expected.categories:
+            other = _tried(_with(columns.frame, {name: original}), expected)
             if not isinstance(other, IrframeError) and not np.array_equal(outputs, other):
+                advice = (
+                    "--date-format if it takes dates as 2024-01-31"
+                    if dated
+                    else "--decimal if it takes numbers"
+                )
                 raise InputError(
-                    f"The model's answers depend on how the dates in {name!r} are spelt. Pass --verbatim {name!r} if "
-                    f"it takes them as {columns.file.path} has them, or --date-format if it takes them as 2024-01-31."
+                    f"The model's answers depend on how the column {name!r} is spelt. Pass --verbatim {name!r} if "
+                    f"it takes the text that {columns.file.path} has, or {advice}."
                 )
 
 
