@@ -68,17 +68,19 @@ class Script:
             figure.savefig(self.out / f"{name}.png", dpi=100)
 
 
-def inception():
+def inception(gpu=False):
     """Inception v3 as Sokol & Flach use it, or None without timm."""
     try:
         import timm
+        import torch
     except ImportError:
         print('Inception v3 needs: pip install "irframe[torch]". Skipped.')
         return None
     # The authors give it 256 x 256 pixels, normalised with ImageNet's mean and deviation and not timm's 0.5.
     theirs = {"mean": (0.485, 0.456, 0.406), "std": (0.229, 0.224, 0.225)}
     theirs |= {"input_size": (3, 256, 256), "crop_pct": 1.0}
-    return timm.create_model("inception_v3.tv_in1k", pretrained=True, pretrained_cfg_overlay=theirs).eval()
+    model = timm.create_model("inception_v3.tv_in1k", pretrained=True, pretrained_cfg_overlay=theirs)
+    return model.eval().to("cuda" if gpu and torch.cuda.is_available() else "cpu")
 
 
 def black_boxes(script, sets):

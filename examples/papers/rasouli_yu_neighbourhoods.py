@@ -22,5 +22,4 @@ for name, kind, split, model, train, rows in black_boxes(script, ["adult", "germ
             explanation = irframe.explain(model, rows.iloc[0], train, **settings)
             print(f"{preset}: {explanation}\n")
             explanation.plot(ax)
-            ax.set_ylabel(preset)
         script.figure("explanations", figure)

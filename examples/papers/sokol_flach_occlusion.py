@@ -1,4 +1,4 @@
-"""Sokol & Flach, Figure 7: how much eight colourings hide from Inception v3, at six granularities."""
+"""Sokol & Flach, Figure 7: how much eight colourings hide from timm's Inception v3, at six granularities."""
 
 from _common import Script, inception
 from PIL import Image
@@ -23,7 +23,7 @@ else:
     photos = [Image.open(path) for path in files[:100]]
 photos = [photo.convert("RGB").resize((256, 256)) for photo in photos]
 
-if model := inception():
+if model := inception(gpu=script.size == "full"):
     if script.size == "docs":
         model = irframe.bfloat16(model)
     print(script.audit("occlusion", irframe.audit.occlusion, model, photos, occluders=OCCLUDERS, **size))
