@@ -197,7 +197,7 @@ def plain_table(
         raise SpecError(f"In categorical=: {unknown('column', name, container.names)}")
     frame = container.frame(data, slice(None))
     codecs = [codec_for(frame[name], str(name) in names) for name in container.names]
-    rows: Any = np.array([codec.coded for codec in codecs]).T
+    rows = np.array([codec.coded for codec in codecs]).T
     table = Table(tuple(codec.column for codec in codecs), rows)
     if model is None:
         return table, None

@@ -158,7 +158,7 @@ class _Study:
     def _cells(self, choice: Choice, near: Bools, known: Bools, centre: int | None) -> Ints:
         """The cell of each near row, from a discretiser that learns only from the known ones."""
         learns_from = getattr(choice.component, "learns_from", "data")
-        rows: Any = self.table.rows[known]
+        rows = self.table.rows[known]
         table = self.table if known.all() else Table(self.table.columns, rows)
         seen = known & near if learns_from == "neighbourhood" else known
         evidence = Evidence(

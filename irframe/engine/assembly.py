@@ -4,7 +4,7 @@ import numpy as np
 
 from irframe.composition.discovery import BUILT_IN, registry
 from irframe.engine.diagnosis import diagnose, tie_warnings
-from irframe.engine.fitting import Fitted
+from irframe.engine.fitting import Fitted, pairs_of
 from irframe.engine.inference import stderr
 from irframe.engine.neighbourhood import Neighbourhood
 from irframe.engine.rules import read_tree
@@ -35,7 +35,8 @@ def assemble(
     ]
     prediction, intercept = float(around.own[column]), float(fitted.fit.intercept)
     surrogate = intercept + sum(effect.weight for effect in effects)
-    fidelity, warnings = diagnose(around, fitted, surrogate)
+    interactions = _interactions(around, fitted)
+    fidelity, warnings = diagnose(around, fitted, surrogate, bool(interactions))
     ties = _ties(fitted)
     if stopped == "budget":
         warnings.append(
@@ -52,7 +53,7 @@ def assemble(
         intercept=intercept,
         effects=effects,
         remainder=prediction - surrogate,
-        interactions=_interactions(fitted),
+        interactions=interactions,
         fidelity=fidelity,
         queries=len(around.ledger),
         stopped=stopped,
@@ -67,10 +68,11 @@ def assemble(
     )
 
 
-def _interactions(fitted: Fitted) -> list[Interaction]:
+def _interactions(around: Neighbourhood, fitted: Fitted) -> list[Interaction]:
+    assert around.spec.surrogate
     concepts = fitted.concepts
     pairs = []
-    for pair in sorted(fitted.fit.pairs, key=lambda pair: -abs(pair.weight)):
+    for pair in pairs_of(fitted, around.spec.surrogate):
         first, second = sorted(map(int, pair.concepts))
         labels = concepts.label(first), concepts.label(second)
         pairs.append(

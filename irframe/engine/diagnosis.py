@@ -13,8 +13,10 @@ _POOR_R2 = 0.5
 _WIDE_GAP = 0.3  # of the outputs' range: two deviations, or the instance's distance from their mean
 
 
-def diagnose(around: Neighbourhood, fitted: Fitted, surrogate: float) -> tuple[Fidelity, list[str]]:
-    """`surrogate` is its prediction for the instance."""
+def diagnose(
+    around: Neighbourhood, fitted: Fitted, surrogate: float, paired: bool
+) -> tuple[Fidelity, list[str]]:
+    """`surrogate` is its prediction for the instance, and `paired` says that it found pairs."""
     design, fit = fitted.design, fitted.fit
     prediction = float(around.own[design.column])
     target = design.target if fit.followed is None else fit.followed
@@ -34,7 +36,7 @@ def diagnose(around: Neighbourhood, fitted: Fitted, surrogate: float) -> tuple[F
             "The model's output does not change anywhere in this neighbourhood, so nothing has an effect."
         )
     elif r2 < _POOR_R2:
-        cause = " Some concepts matter only together: see the pairs." if fit.pairs else ""
+        cause = " Some concepts matter only together: see the pairs." if paired else ""
         warnings.append(
             f"The surrogate is a poor fit: it accounts for {max(r2, 0):.0%} of how the output varies nearby.{cause}"
         )

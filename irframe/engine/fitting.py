@@ -100,16 +100,6 @@ def _check(fit: Fit, design: Design, concepts: int, surrogate: Choice) -> None:
     )
     surrogate.expect(
         all(
-            isinstance(pair, Pair)
-            and np.isfinite(pair.weight)
-            and pair.refits.shape == (replicates,)
-            and set(pair.concepts) <= set(range(concepts))
-            for pair in fit.pairs
-        ),
-        "give each of Fit.pairs two concepts, a finite weight and its refits",
-    )
-    surrogate.expect(
-        all(
             isinstance(node, Node)
             and node.values.shape == design.outputs.shape[1:]
             and np.isfinite(node.values).all()
@@ -124,3 +114,20 @@ def _check(fit: Fit, design: Design, concepts: int, surrogate: Choice) -> None:
         ),
         "give each node of Fit.tree a value for each output, and put it before its children",
     )
+
+
+def pairs_of(fitted: Fitted, surrogate: Choice) -> list[Pair]:
+    """The last fit's pairs, largest first."""
+    with surrogate.running():
+        pairs = list(fitted.fit.find_pairs())
+        surrogate.expect(
+            all(
+                isinstance(pair, Pair)
+                and np.isfinite(pair.weight)
+                and pair.refits.shape == (len(fitted.design.replicates),)
+                and set(pair.concepts) <= set(range(len(fitted.concepts)))
+                for pair in pairs
+            ),
+            "give each pair two concepts, a finite weight and its refits",
+        )
+    return sorted(pairs, key=lambda pair: -abs(pair.weight))

@@ -7,7 +7,7 @@ from typing import NamedTuple, TypeAlias, TypeVar
 import numpy as np
 
 from irframe.modalities.space import Space
-from irframe.values.arrays import Array, Floats, read_only
+from irframe.values.arrays import Array, Floats, Ints, cut, pack_bits, read_only
 
 Question: TypeAlias = tuple[Space, Array]
 _Result = TypeVar("_Result")
@@ -34,31 +34,42 @@ class Ledger:
     def ask(self, space: Space, parts: Sequence[Array]) -> Asking[list[Floats]]:
         """The outputs for each array of points, asking only about those that are new."""
         points = parts[0] if len(parts) == 1 else np.concatenate([part.T for part in parts], axis=1).T
-        keys, first, inverse = np.unique(_keys(points), return_index=True, return_inverse=True)
+        keys, first, inverse = _distinct(_keys(points))
         new = np.ones(len(keys), bool)
         found = []
         for page in self.pages:
-            places = np.searchsorted(page.keys, keys).clip(max=len(page.keys) - 1)
-            known = page.keys[places] == keys
+            places = np.minimum(page.keys.searchsorted(keys), len(page.keys) - 1)
+            (known,) = np.nonzero(page.keys[places] == keys)
             found.append((known, page.answers[places[known]]))
-            new &= ~known
-        if new.any():
-            asked = np.sort(first[new])  # in the order drawn, which puts the instance first
-            answers = yield space, points if len(asked) == len(points) else points.T.take(asked, axis=1).T
-            self.pages.append(Page(keys[new], answers.take(np.searchsorted(asked, first[new]), axis=0)))
-            found.append((new, self.pages[-1].answers))
-        outputs = np.empty((len(keys), self.pages[0].answers.shape[1]))
-        for places, answers in found:
-            outputs[places] = answers
-        return np.split(
-            read_only(outputs.take(inverse, axis=0)), np.cumsum([len(part) for part in parts[:-1]], dtype=int)
-        )
+            new[known] = False
+        (fresh,) = np.nonzero(new)
+        if fresh.size:
+            asked = np.zeros(len(points), bool)  # in the order drawn, which puts the instance first
+            asked[first[fresh]] = True
+            answers = yield space, points if asked.all() else points.T.compress(asked, axis=1).T
+            self.pages.append(Page(keys[fresh], answers.take(asked.cumsum()[first[fresh]] - 1, axis=0)))
+            found.append((fresh, self.pages[-1].answers))
+        rows = np.empty(len(keys), np.intp)
+        rows[np.concatenate([places for places, _ in found])] = np.arange(len(keys))
+        outputs = np.concatenate([answers for _, answers in found]).take(rows[inverse], axis=0)
+        return cut(read_only(outputs), map(len, parts))
+
+
+def _distinct(keys: Array) -> tuple[Array, Ints, Ints]:
+    """As `np.unique` with the index and the inverse, without its stable sort, which is five times slower."""
+    order = keys.argsort()
+    ordered = keys[order]
+    begins = np.ones(len(keys), bool)
+    np.not_equal(ordered[1:], ordered[:-1], out=begins[1:])
+    inverse = np.empty(len(keys), np.intp)
+    inverse[order] = begins.cumsum() - 1
+    return ordered[begins], np.minimum.reduceat(order, begins.nonzero()[0]), inverse
 
 
 def _keys(points: Array) -> Array:
     """A 64-bit hash of each point. Among a million points, two collide once in 30 million explanations."""
     if points.dtype == bool:
-        packed = np.packbits(points, axis=1)
+        packed = pack_bits(points)
         padded = np.zeros((len(points), -(-packed.shape[1] // 8) * 8), np.uint8)
         padded[:, : packed.shape[1]] = packed
         words = padded.view(np.uint64)

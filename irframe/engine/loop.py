@@ -66,6 +66,8 @@ def _reason_to_stop(around: Neighbourhood, fits: list[Fitted], most: int) -> Sto
         return "exhausted"
     if around.spec.samples:
         return "fixed"
-    if all(fitted.ranking.settled for fitted in fits):
+    # A tree's splits have noise that no interval shows, so it takes at least half of the budget.
+    early = fits[0].fit.tree and 2 * len(around.points) < most
+    if not early and all(fitted.ranking.settled for fitted in fits):
         return "settled"
     return "budget" if most - len(around.points) < REPLICATES else None

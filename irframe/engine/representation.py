@@ -35,11 +35,11 @@ def represent(around: Neighbourhood, column: int) -> Concepts:
 def check_cells(cells: Sequence[Cell], table: Table, instance: Floats, source: Choice) -> None:
     columns = range(len(table.columns))
     source.expect(
-        all(
-            isinstance(cell, Cell)
-            and cell.conditions
-            and all(isinstance(test, Condition) and test.column in columns for test in cell.conditions)
+        all(isinstance(cell, Cell) and cell.conditions for cell in cells)
+        and all(
+            isinstance(test, Condition) and test.column in columns
             for cell in cells
+            for test in cell.conditions
         ),
         "return a list of irframe.Cell, with conditions on the table's columns",
     )

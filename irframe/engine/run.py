@@ -8,7 +8,7 @@ import numpy as np
 from irframe.engine.ledger import Asking, Question
 from irframe.errors import IrframeError
 from irframe.models.model import Model
-from irframe.values.arrays import Floats
+from irframe.values.arrays import Floats, cut
 
 _MOST_BATCH_BYTES = 2**28
 
@@ -64,7 +64,7 @@ class Run:
     def _answer(self, questions: list[Question]) -> list[Floats]:
         outputs = [self._predict(batch) for batch in _batches(questions, self._size(questions))]
         joined = outputs[0] if len(outputs) == 1 else np.concatenate(outputs)
-        return np.split(joined, np.cumsum([len(points) for _, points in questions[:-1]], dtype=int))
+        return cut(joined, (len(points) for _, points in questions))
 
     def _size(self, questions: list[Question]) -> int:
         preferred = self.model.adapter.batch_size

@@ -13,7 +13,7 @@ from irframe.values.arrays import Array
 Value: TypeAlias = str | int | float | bool | None
 
 
-class Record(msgspec.Struct, frozen=True, forbid_unknown_fields=True, tag_field="type"):
+class Record(msgspec.Struct, frozen=True, gc=False, forbid_unknown_fields=True, tag_field="type"):
     """Part of an explanation that differs by modality. It needs no model, data or plugin to be read."""
 
 

@@ -11,8 +11,8 @@ from irframe.modalities.space import Concept, Subject
 Z95 = 1.959963984540054
 
 
-class Part(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
-    pass
+class Part(msgspec.Struct, frozen=True, kw_only=True, gc=False, forbid_unknown_fields=True):
+    """Parts form no cycles, so the garbage collector need not visit the many that a long run makes."""
 
 
 class Estimate(Part, frozen=True, kw_only=True):

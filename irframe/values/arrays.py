@@ -1,5 +1,7 @@
-"""Names for the arrays that components handle."""
+"""Names for the arrays that components handle, and small operations on them."""
 
+from collections.abc import Iterable
+from itertools import accumulate, pairwise
 from typing import Any, TypeAlias, TypeVar
 
 import numpy as np
@@ -18,3 +20,17 @@ def read_only(array: NDArray[_Scalar]) -> NDArray[_Scalar]:
     view = array.view()
     view.flags.writeable = False
     return view
+
+
+def cut(array: NDArray[_Scalar], sizes: Iterable[int]) -> list[NDArray[_Scalar]]:
+    """Consecutive runs of rows, of the given sizes."""
+    return [array[start:end] for start, end in pairwise(accumulate(sizes, initial=0))]
+
+
+def pack_bits(masks: Bools) -> NDArray[np.uint8]:
+    """Each eight columns as one byte, the first column lowest. `np.packbits` is slow on column-major masks."""
+    packed = np.zeros((-(-masks.shape[1] // 8), len(masks)), np.uint8)
+    for bit in range(8):
+        columns = masks.T[bit::8].view(np.uint8)
+        packed[: len(columns)] |= columns * np.uint8(1 << bit)
+    return packed.T

@@ -76,7 +76,10 @@ class Cell:
         return Cell(self.conditions, not self.negated)
 
     def contains(self, row: Sequence[float]) -> bool:
-        return all(test.accepts(row[test.column]) for test in self.conditions) != self.negated
+        for test in self.conditions:
+            if not test.accepts(row[test.column]):
+                return self.negated
+        return not self.negated
 
     def holds(self, rows: Floats) -> Bools:
         """Which of the (n, columns) rows are in the cell."""

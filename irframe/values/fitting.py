@@ -1,6 +1,6 @@
 """What a surrogate is given, and what it gives back."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 
 import attrs
 import numpy as np
@@ -84,7 +84,8 @@ class Fit:
     """(n,) predictions by a fit that did not see the point, or NaN. For an exact sample, by the fit itself."""
     followed: Floats | None = None
     """(n,) values that the surrogate follows in place of the target, such as crisp classes."""
-    pairs: tuple[Pair, ...] = ()
+    find_pairs: Callable[[], Sequence[Pair]] = tuple
+    """Called once, if this is the last fit."""
     tree: tuple[Node, ...] = ()
     """The nodes of a tree, the root first and each parent before its children."""
     cells: tuple[Cell, ...] = ()

@@ -52,6 +52,10 @@ class Column:
         return low
 
 
+def _locked(rows: Floats) -> Floats:
+    return read_only(rows)
+
+
 @attrs.frozen(eq=False, slots=False)
 class Table:
     """The reference data's columns that may vary.
@@ -60,7 +64,7 @@ class Table:
     """
 
     columns: tuple[Column, ...]
-    rows: Floats = attrs.field(converter=read_only)
+    rows: Floats = attrs.field(converter=_locked)
     units: Ints = attrs.Factory(lambda self: np.arange(len(self.columns)), takes_self=True)
 
     @cached_property

@@ -45,10 +45,13 @@ def table(model, data, row):
 
 def image(model, photo, labels):
     from fatf.transparency.predictions.surrogate_image_explainers import ImageBlimeyLime
+    from fatf.utils.data.occlusion import Occlusion
     from lime.lime_image import LimeImageExplainer
 
     labels = np.unique(labels, return_inverse=True)[1].reshape(labels.shape)
-    lime, fat = LimeImageExplainer(), ImageBlimeyLime(photo, _Estimator(model), segmentation_mask=labels + 1)
+    lime, fat = LimeImageExplainer(), ImageBlimeyLime(photo, _Estimator(model))
+    fat.segmenter.set_segments(labels + 1)
+    fat.occluder = Occlusion(photo, labels + 1)
     return {
         "lime": lambda: networks.lime_image(lime, photo, model, segmentation_fn=lambda _: labels),
         "captum": _captum(model, photo.transpose(2, 0, 1), 1000, feature_mask=labels[None, None]),

@@ -18,12 +18,12 @@ from tests.benchmarks import networks, peers, tables
 class Counted:
     """A model that counts the inputs that it is asked about."""
 
-    def __init__(self, predict):
-        self.predict, self.queries = predict, 0
+    def __init__(self, answer):
+        self.answer, self.queries = answer, 0
 
     def __call__(self, batch):
         self.queries += len(batch)
-        return self.predict(batch)
+        return self.answer(batch)
 
 
 def free_model():
@@ -61,7 +61,7 @@ def own_table(repeats):
     data, model = tables.task("cancer"), free_model()
     row = data.test[0]
 
-    def ours():  # a new seed each time would be a new explainer: nothing drawn for one call serves the next
+    def ours():  # nothing that was drawn for one call may serve the next
         explainer.spaces.table.reference.shelf.clear()
         return explainer.explain(row)
 

@@ -10,6 +10,7 @@ import irframe
 DATA = np.random.default_rng(0).uniform(size=(2000, 6))
 WORDS = [f"w{index}" for index in range(16)]
 SEEDS = range(100)
+KEEP = irframe.Spec().resolve("table").sampler.options["keep"]
 
 
 def covered(explanations, truth):
@@ -38,7 +39,7 @@ def wavy(X):
 def test_intervals_cover_a_tables_closed_form(samples):
     """Columns are independent, so a weight is the mean output with its concept present less that without."""
     row = np.array([0.9, 0.2, 0.7, 0.8, 0.5, 0.1])
-    means = (row + DATA.mean(axis=0)) / 2 - 0.5
+    means = KEEP * row + (1 - KEEP) * DATA.mean(axis=0) - 0.5
     parts = [lambda x: 2 * x, lambda x: np.sin(9 * x), lambda x: 4 * x * means[3], lambda x: 4 * x * means[2]]
 
     def truth(effect):
@@ -51,9 +52,8 @@ def test_intervals_cover_a_tables_closed_form(samples):
             values <= (2 if clause.high is None else clause.high)
         )
         outputs = parts[column](values)
-        return (parts[column](row[column]) + (outputs * inside).mean()) / (1 + inside.mean()) - outputs[
-            ~inside
-        ].mean()
+        present = KEEP * parts[column](row[column]) + (1 - KEEP) * (outputs * inside).mean()
+        return present / (KEEP + (1 - KEEP) * inside.mean()) - outputs[~inside].mean()
 
     runs = [irframe.explain(wavy, row, DATA, seed=seed, samples=samples) for seed in SEEDS]
     assert 0.90 <= covered(runs, truth) <= 0.98
@@ -156,7 +156,7 @@ def test_intercept_effects_and_remainder_add_up(spec):
 def test_fidelity_is_what_fresh_points_give():
     e = irframe.explain(wavy, DATA[3], DATA, samples=4096)
     rng = np.random.default_rng(5)
-    fresh = np.where(rng.random((50_000, 6)) < 0.5, DATA[3], rng.uniform(size=(50_000, 6)))
+    fresh = np.where(rng.random((50_000, 6)) < KEEP, DATA[3], rng.uniform(size=(50_000, 6)))
     assert e.fidelity.rmse == pytest.approx(np.sqrt(np.mean((e.predict(fresh) - wavy(fresh)) ** 2)), rel=0.05)
 
 

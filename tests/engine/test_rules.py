@@ -31,7 +31,7 @@ def rules(model, instance, data=None, **settings):
 
 
 def test_the_instances_rule_is_the_planted_one_with_its_true_coverage():
-    rule = rules(lender, ROW, LOANS).rules[0]
+    rule = rules(lender, ROW, LOANS, sampler="local:keep=0.5").rules[0]
     assert (rule.holds, rule.outcome, rule.precision) == (True, "bad", 1)
     assert set(rule.conditions) == {"duration > 24", "age <= 40"}
     expected = (1 + (LOANS.duration > 24).mean()) * (1 + (LOANS.age <= 40).mean()) / 4

@@ -19,6 +19,9 @@ EXAMPLES = sorted((ROOT / "examples" / "papers").glob("[!_]*.py"))
 def run(arguments, folder):
     path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
     environment = os.environ | {"PATH": path, "MPLBACKEND": "agg", "PYTHONUTF8": "1"}
+    # What a page installs goes to its own folder. pip reads "0" as "no build isolation".
+    site = str(folder / "site")
+    environment |= {"PIP_TARGET": site, "PYTHONPATH": site, "PIP_NO_DEPS": "1", "PIP_NO_BUILD_ISOLATION": "0"}
     done = subprocess.run(arguments, cwd=folder, env=environment, capture_output=True, encoding="utf-8")
     assert done.returncode == 0, done.stderr[-3000:]
 

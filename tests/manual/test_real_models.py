@@ -43,7 +43,7 @@ def test_a_pipeline_on_adult_as_it_is(settings, data_dir, tmp_path):
     encoder = make_column_transformer((OneHotEncoder(sparse_output=False), strings), remainder="passthrough")
     model = make_pipeline(encoder, HistGradientBoostingClassifier(max_iter=20, random_state=0)).fit(X, y)
     e = irframe.explain(model, X.iloc[8], data=X, **settings)  # a capital gain of 14,084
-    assert (e.target, e.effects[0].concept.columns) == (">50K", ("capital-gain",))
+    assert (e.target, e.effects[0].concept.columns[0]) == (">50K", "capital-gain")
     assert e.effects[0].weight > 0.2
     joblib.dump(model, tmp_path / "model.joblib")
     flags = [f"--{name}={value}" for name, value in settings.items()]

@@ -47,6 +47,7 @@ class ImageSpace(MaskSpace):
         self.fill = from_unit(fill, self.form, opaque=alpha)
         self._fill_bytes = self.fill.reshape(-1).view(np.uint8)
         self._difference = self.pixels.reshape(-1).view(np.uint8) ^ self._fill_bytes
+        self._run_pairs = np.column_stack([self.starts, self.lengths]).astype(np.int32)
         planes = unit.shape[2] if self.form.channels_first else 1
         self._run_owners = np.tile(self.owners, planes)
         self._run_bytes = np.tile(self.lengths, planes) * (unit.shape[2] // planes * self.pixels.itemsize)
@@ -55,7 +56,7 @@ class ImageSpace(MaskSpace):
         self.input_bytes = self.pixels.nbytes
         self.batch_size = max(1, _BATCH_BYTES // self.input_bytes)
         self.first_round = max(128, 4 * len(self))
-        self.budget = max(256, 4 * len(self) + 1)
+        self.budget = 256 if len(self) <= 8 else max(160, 5 * len(self))  # 8 segments can be exact
 
     def decode(self, parts: Sequence[tuple[Self, Array]]) -> Any:
         batches = [space.occlude(masks) for space, masks in parts]
@@ -91,8 +92,7 @@ class ImageSpace(MaskSpace):
         return fingerprint(f"{self.pixels.shape} {self.pixels.dtype}", self.pixels)
 
     def _runs_of(self, index: int) -> Ints:
-        own = np.flatnonzero(self.owners == index)
-        return np.stack([self.starts[own], self.lengths[own]], axis=1).astype(np.int32)
+        return self._run_pairs.compress(self.owners == index, axis=0)
 
     def _preview(self, pixels: Array) -> Packed:
         unit = to_unit(pixels, self.form, step=-(-max(self.shape) // _PREVIEW_SIDE))

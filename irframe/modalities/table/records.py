@@ -19,7 +19,7 @@ ZONE = r"(?!dateutil)[\w/+:-]+"  # pandas would open the file that a dateutil zo
 RowForm = Literal["series", "frame", "polars", "dict", "array", "sparse"]
 
 
-class Clause(msgspec.Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True):
+class Clause(msgspec.Struct, frozen=True, gc=False, omit_defaults=True, forbid_unknown_fields=True):
     """A `Condition` on a named column, or on the columns of a one-hot group."""
 
     columns: tuple[str | int, ...]

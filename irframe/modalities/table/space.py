@@ -156,8 +156,9 @@ class TableSpace(Space):
     def admit(self, points: Array) -> Array | None:
         if points.dtype.kind not in "iuf":
             return None
-        for index in np.flatnonzero(~self.reference.table.ordered).tolist():
-            codes, most = points[:, index], self.varied_codecs[index].column.levels
+        table = self.reference.table
+        if most := [[column.levels] for column in table.columns if not column.ordered]:
+            codes = points.T[~table.ordered]
             if ((codes < 0) | (codes > most) | (codes > np.floor(codes))).any():
                 return None
         return points.astype(float, copy=False)

@@ -12,7 +12,7 @@ from irframe.errors import InputError, brief
 from irframe.modalities.records import fingerprint
 from irframe.modalities.space import MaskSpace
 from irframe.modalities.text.records import Text, Token
-from irframe.values.arrays import Array
+from irframe.values.arrays import Array, pack_bits
 
 _BATCH_BYTES = 2**22
 _LONG = 20_000  # characters, past which 256 spellings of each part of the text take too much memory
@@ -54,7 +54,7 @@ class TextSpace(MaskSpace):
         if masks.dtype == object:  # whole texts, as a probe of the model's reach asks for
             return list(masks[:, 0])
         owners, variants = self._variants
-        choices = np.packbits(masks[:, owners], axis=1, bitorder="little")
+        choices = pack_bits(masks.T[owners].T)
         if variants.shape[1] == 16:
             choices = np.dstack([choices & 15, choices >> 4]).reshape(len(masks), -1)
         choices = choices + variants.shape[1] * np.arange(len(variants))

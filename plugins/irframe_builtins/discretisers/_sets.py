@@ -27,24 +27,19 @@ class Sets:
         ranked = self.listable[
             np.argsort(sums[self.listable] / (self.mass[self.listable] + 8 * prior), kind="stable")
         ].tolist()
+        ends = [ranked[: self.most], ranked[::-1][: self.most]]
+        with_own = [[self.own, *(code for code in end if code != self.own)][: self.most] for end in ends]
         best, gain = -math.inf, 0.0
-        for end in (ranked, ranked[::-1]):
-            for run in (
-                end[: self.most],
-                [self.own, *(code for code in end[: self.most] if code != self.own)][: self.most],
-            ):
-                total = mass = 0.0
-                for size, code in enumerate(run, 1):
-                    total, mass = total + sums.item(code), mass + self.mass.item(code)
-                    removed = total * total / (mass * (1 - mass) + prior)
-                    # Each further category must beat noise, and a set that has the row's own is plainer.
-                    score = (
-                        removed * 0.97**size
-                        - noise * (2 * size + (self.own not in run[:size]))
-                        - (self.own not in run[:size]) * 1e-300
-                    )
-                    if score > best and mass < 1 - 1e-9:
-                        best, gain, self.listed = score, removed, run[:size]
+        for run in with_own + [end for end in ends if end[:1] != [self.own]]:
+            total, mass, foreign = 0.0, 0.0, True
+            for size, code in enumerate(run, 1):
+                total, mass = total + sums.item(code), mass + self.mass.item(code)
+                foreign = foreign and code != self.own
+                removed = total * total / (mass * (1 - mass) + prior)
+                # Each further category must beat noise, and a set that has the row's own is plainer.
+                score = removed * 0.97**size - noise * (2 * size + foreign)
+                if score > best and mass < 1 - 1e-9:
+                    best, gain, self.listed = score, removed, run[:size]
         return gain
 
     def condition(self) -> Condition:

@@ -13,12 +13,12 @@ from irframe import Bools, Draws, Floats, Locality, Sample, Table
 class Local:
     """Keep some of the row's values, and redraw the others from their columns' observed values.
 
-    keep: the chance that a value is kept.
+    keep: the chance that a value is kept. Higher follows the model better at the row, and lower far from it.
     """
 
     modalities: ClassVar[tuple[str, ...]] = ("table",)
 
-    keep: float = attrs.field(default=0.5, validator=[validators.ge(0), validators.lt(1)])
+    keep: float = attrs.field(default=0.48, validator=[validators.ge(0), validators.lt(1)])
 
     def sample(self, around: Locality, draws: Draws) -> Sample:
         table = around.table

@@ -72,7 +72,7 @@ class Moments:
             # Concepts that add nothing follow in their own order, and those that cannot vary come last.
             gains = np.maximum(covariances * covariances / scales, dust + 1e-300) * usable + taken
             picks[:, step] = pick = gains.argmax(axis=1)
-            self._need(pick, gains[0])
+            self._need(pick, gains)
             row = self.known[folds, self.slots[pick], :count]
             row -= (factor[folds, None, :step, pick] @ factor[:, :step])[:, 0]
             inverse = scales[folds, pick, None] ** -0.5
@@ -103,9 +103,10 @@ class Moments:
         )
 
     def _need(self, concepts: Ints, promise: Floats | None = None) -> None:
+        """Work out the rows of `concepts`, and with them those of the concepts likely to be picked next."""
         if (self.slots[concepts] < 0).any():
-            likely = concepts[:0].ravel() if promise is None else np.argsort(-promise)[: _BLOCK // 2]
-            wanted = np.union1d(concepts, likely)
+            ranked = concepts.ravel() if promise is None else np.argsort(-promise.max(axis=0))
+            wanted = np.union1d(concepts, ranked[self.slots[ranked] < 0][: _BLOCK // 2])
             wanted = wanted[self.slots[wanted] < 0]
             self._store(wanted, self._products(wanted))
 

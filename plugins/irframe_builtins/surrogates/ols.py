@@ -1,5 +1,7 @@
 """A linear surrogate."""
 
+from functools import partial
+
 import attrs
 import numpy as np
 from attrs import validators
@@ -49,7 +51,9 @@ class Ols:
         )
         if self.intercept and design.replicates:
             fit = _without_flukes(fit, design, moments)
-        return attrs.evolve(fit, pairs=find_pairs(design, fit, self.pairs)) if self.pairs else fit
+        return (
+            attrs.evolve(fit, find_pairs=partial(find_pairs, design, fit, self.pairs)) if self.pairs else fit
+        )
 
 
 def _without_flukes(fit: Fit, design: Design, moments: Moments) -> Fit:
