@@ -85,7 +85,7 @@ class Ranking:
     @property
     def stderrs(self) -> Floats:
         """For each concept. Those picked from among rivals owe part of their size to luck, so their intervals
-        are widened to keep the false coverage rate at 5% (Benjamini & Yekutieli, 2005)."""
+        are widened to keep the false coverage rate at 5%."""
         errors = np.where(self.errors > self.floor, stderr(self.refits), self.floor * bool(self.t))
         winners, rivals = self.contested
         if winners.size and rivals.size:

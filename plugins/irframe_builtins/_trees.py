@@ -33,8 +33,7 @@ def grow(
     outputs = (outputs - outputs.mean(axis=0)) / (
         outputs.std() or 1
     )  # scikit-learn's tolerances are absolute
-    guide = outputs[:, outputs.var(axis=0).argmax()]
-    ranks = np.array([_ranks(rows[:, place], columns[place], guide) for place in places], np.float32).T
+    ranks = np.array([_ranks(rows[:, place], columns[place], outputs) for place in places], np.float32).T
     model = DecisionTreeRegressor(
         random_state=int(rng.integers(2**31)), min_impurity_decrease=1e-12, **limits
     )
@@ -58,15 +57,18 @@ def grow(
     return nodes, dict(zip(places, model.feature_importances_.tolist(), strict=True))
 
 
-def _ranks(values: Floats, column: Column, guide: Floats) -> Floats:
-    """A column as small whole numbers, which float32 holds exactly. Categories go by their mean output."""
+def _ranks(values: Floats, column: Column, outputs: Floats) -> Floats:
+    """A column as small whole numbers, which float32 holds exactly. Categories go by their mean outputs,
+    along the direction in which those differ most.
+    """
     _, codes, counts = np.unique(values, return_inverse=True, return_counts=True)
     if column.ordered:
         return np.where(np.isnan(values), np.nan, codes)
     # The rare levels of a large set, such as identifiers, share a rank: they would fit anything.
     common = (counts >= 5) | (len(counts) <= 20)
-    means = np.where(common, np.bincount(codes, guide) / counts, 0)
-    return np.unique(means, return_inverse=True)[1][codes].astype(float)
+    means = np.array([np.bincount(codes, output) / counts * common for output in outputs.T]).T
+    direction = np.linalg.svd(means * np.sqrt(counts)[:, None], full_matrices=False)[2][0]
+    return np.unique((means * direction).sum(axis=1), return_inverse=True)[1][codes].astype(float)
 
 
 def _condition(place: int, column: Column, values: Floats, goes_left: Bools) -> Condition:

@@ -90,13 +90,13 @@ def run(quick=False):
         for kind in tables.MODELS[: 1 if quick else None]
     }
     if not quick:
-        long = [sentence for sentence in networks.sentences() if len(sentence.split()) >= 14][:4]
+        long = [sentence for sentence in networks.sentences() if len(set(sentence.split())) >= 18][:6]
         savings["text", "small network"] = gmean(
             [text(networks.light_text_model(), each, seeds) for each in long]
         )
-        small = networks.photos(3, side=64)
-        savings["image", "ResNet-18 at 64 pixels"] = gmean(
-            [image(networks.resnet(), each, seeds[:6]) for each in small]
+        small = networks.photos(3, side=112)
+        savings["image", "ResNet-18 at 112 pixels"] = gmean(
+            [image(networks.resnet(), each, seeds[:8]) for each in small]
         )
     frame = pd.Series(savings, name="fewer queries").to_frame()
     frame.loc[("table", "geometric mean"), :] = gmean(frame.loc["table"])

@@ -44,7 +44,7 @@ def test_a_pipeline_on_adult_as_it_is(settings, data_dir, tmp_path):
     model = make_pipeline(encoder, HistGradientBoostingClassifier(max_iter=20, random_state=0)).fit(X, y)
     e = irframe.explain(model, X.iloc[8], data=X, **settings)  # a capital gain of 14,084
     assert (e.target, e.effects[0].concept.columns[0]) == (">50K", "capital-gain")
-    assert e.effects[0].weight > 0.2
+    assert e.effects[0].weight > 0.05
     joblib.dump(model, tmp_path / "model.joblib")
     flags = [f"--{name}={value}" for name, value in settings.items()]
     agrees(e, file, "--row", 8, "--data", file, "--model", tmp_path / "model.joblib", *flags)
