@@ -40,7 +40,7 @@ class TextSpace(MaskSpace):
         self.input_bytes = len(text)
         self.batch_size = min(1024, max(1, _BATCH_BYTES // len(text)))
         self.first_round = max(256, 4 * len(self))
-        self.budget = max(1024, 4 * len(self) + 1)
+        self.budget = 1024 if len(self) <= 10 else max(512, 4 * len(self) + 1)  # 10 tokens can be exact
         if text[self.read :].strip():
             self.warnings = (
                 f"The model reads only the first {self.read:,} of the text's {len(text):,} characters. "
