@@ -6,6 +6,7 @@ import warnings
 import zipfile
 from collections.abc import Iterator
 from contextlib import closing
+from functools import lru_cache
 from itertools import chain, islice
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -17,6 +18,7 @@ from irframe.cli.readers.texts import read_lines
 from irframe.errors import InputError, blame, brief, listed, unknown
 
 WORKBOOKS = (".xlsx", ".xlsm")
+_UNREAD = (".xls", ".ods", ".numbers", ".gz", ".zip", ".npy", ".json", ".jsonl", ".feather")
 _SEPARATORS = [",", ";", "\t", "|"]
 _SAMPLE_LINES, _SAMPLE_CHARACTERS = 100, 50_000
 
@@ -36,33 +38,22 @@ class Grid(NamedTuple):
 def open_grid(path: Path, reading: Reading) -> Grid:
     if path.suffix.lower() in WORKBOOKS:
         return Grid(_sheet(path, reading.sheet), None)
-    if path.suffix.lower() in (
-        ".xls",
-        ".ods",
-        ".numbers",
-        ".gz",
-        ".zip",
-        ".npy",
-        ".json",
-        ".jsonl",
-        ".feather",
-    ):
+    if path.suffix.lower() in _UNREAD:
         raise InputError(f"Cannot read {path} as a table. Save it as CSV, TSV, Parquet or xlsx.")
     lines = read_lines(path, reading)
     sample = list(islice(lines, _SAMPLE_LINES))
-    separator = {"tab": "\t", r"\t": "\t"}.get(reading.separator or "", reading.separator) or _separator(
-        sample
-    )
+    named = {"tab": "\t", r"\t": "\t"}.get(reading.separator or "", reading.separator)
+    separator = named or _separator("".join(sample)[:_SAMPLE_CHARACTERS].replace("\0", ""))
     if len(separator) != 1 or separator in '"\r\n':
         raise InputError(f"--separator takes one character, or the word tab; not {brief(separator)}.")
     spaced = [line.count(separator) == line.count(f"{separator} ") for line in sample if separator in line]
     return Grid(_delimited(path, chain(sample, lines), separator, any(spaced[:1])), separator)
 
 
-def _separator(sample: list[str]) -> str:
+@lru_cache(maxsize=4)  # a file is opened several times
+def _separator(text: str) -> str:
     from clevercsv import Detector
 
-    text = "".join(sample)[:_SAMPLE_CHARACTERS].replace("\0", "")
     dialect = Detector().detect(text, delimiters=_SEPARATORS)
     return str(getattr(dialect, "delimiter", "") or ",")
 

@@ -3,6 +3,7 @@
 import math
 from bisect import bisect_left
 from collections.abc import Sequence
+from functools import lru_cache
 
 from irframe import Cell, Condition
 
@@ -13,4 +14,10 @@ def own_bin(column: int, value: float, edges: Sequence[float] | None) -> Cell:
         return Cell((Condition.equal_to(column, value),))
     place = bisect_left(edges, value)
     low, high = edges[place - 1] if place else -math.inf, edges[place] if place < len(edges) else math.inf
+    return _bin(column, low, high)
+
+
+@lru_cache(maxsize=4096)
+def _bin(column: int, low: float, high: float) -> Cell:
+    """The rows of a table share a few bins, which are quicker to look up than to make."""
     return Cell((Condition(column, low, high),))

@@ -18,7 +18,7 @@ class Local:
 
     modalities: ClassVar[tuple[str, ...]] = ("table",)
 
-    keep: float = attrs.field(default=0.48, validator=[validators.ge(0), validators.lt(1)])
+    keep: float = attrs.field(default=0.5, validator=[validators.ge(0), validators.lt(1)])
 
     def sample(self, around: Locality, draws: Draws) -> Sample:
         table = around.table
