@@ -122,7 +122,7 @@ def _convert(value: Any, option: Option) -> Any:
         return None
     if hint is Any:
         return readings[0]
-    if "ndarray" in str(hint):
+    if "ndarray" in str(hint).lower():  # or NDArray, in a union or not
         return _array(readings[0])
     if isinstance(value, Typed) and hint in (str, str | None) and not isinstance(readings[0], str):
         return value.text

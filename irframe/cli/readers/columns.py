@@ -49,9 +49,13 @@ class Columns:
         self.doubts: list[str] = []
         """What may be why a model refuses the table."""
         if file.typed:
-            self.frame = cells
+            self.frame = cells.copy(deep=False)
             for name in cells.select_dtypes(["datetime", "datetimetz"]):
                 self.originals[name] = cells[name].astype(str).where(cells[name].notna())
+                if (
+                    name in known
+                ):  # an encoder that was fitted on text may take any date for an unknown category
+                    self.frame[name] = self.originals.pop(name)
             return
         self.numerals = Numerals(file.path, file.reading.decimal, file.separator)
         verbatim = Vocabulary(file.reading.verbatim)
