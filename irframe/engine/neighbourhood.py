@@ -1,6 +1,7 @@
 """Drawing points around one instance, round by round, and getting the model's outputs for them."""
 
 from collections.abc import Callable, Hashable
+from functools import cached_property
 from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
@@ -162,12 +163,15 @@ class Neighbourhood:
             )
         return {name: Round(sample, outputs[name]) for name, sample in samples.items()}
 
+    @cached_property
+    def _commons(self) -> tuple[object, Ledger, dict[str, Any]]:
+        """The shelf, whose id is in the key, and the shared rounds' answers. The run may forget them before the end."""
+        key = (id(self.space.shelf), self.space.context)
+        return _kept(self.run.labelled, key, lambda: (self.space.shelf, Ledger(), {}))
+
     def _shared_outputs(self, name: str, sample: Sample) -> Floats:
         """Label a sample for the first instance that needs it, and let the others use its answers."""
-        key = (id(self.space.shelf), self.space.context)
-        _, ledger, rounds = _kept(
-            self.run.labelled, key, lambda: (self.space.shelf, Ledger(), dict[str, Any]())
-        )
+        _, ledger, rounds = self._commons
         if name not in rounds:
             known = len(ledger.pages)
             (outputs,) = self.run.finish(ledger.ask(self.space, [sample.points]))

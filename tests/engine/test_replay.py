@@ -74,3 +74,16 @@ def test_verify_notices_other_data_and_another_image():
     e = irframe.explain(brightness, image)
     assert irframe.verify(e, brightness, image).holds
     assert "The instance is not the same" in str(irframe.verify(e, brightness, image.T))
+
+
+def test_rows_with_their_own_frozen_values_get_the_same_explanation_together_as_alone():
+    """Each has a shared sample of its own, which must last through its rounds however many others there are."""
+    data = DATA.assign(a=DATA.a.round(1), key=range(len(DATA)))
+    explainer = irframe.Explainer(
+        lambda rows: np.sin(997 * rows.a * rows.b),
+        data,
+        discretiser="quartile",
+        sampler="marginal",
+        frozen="key",
+    )
+    assert explainer.explain_many(data[:12]) == [explainer.explain(data.iloc[index]) for index in range(12)]
