@@ -169,7 +169,7 @@ class _Search:
         return (yield from self.prune(index))
 
     def _changed(self, points: Array) -> Bools:
-        differs = (points != self.instance) & ((points == points) | (self.instance == self.instance))
+        differs = self.around.space.locality.differs(points)
         by_unit = np.argsort(self.units, kind="stable")
         starts = np.flatnonzero(np.diff(self.units[by_unit], prepend=-1))
         return np.logical_or.reduceat(differs[:, by_unit], starts, axis=1)

@@ -19,7 +19,7 @@ def diagnose(
     """`surrogate` is its prediction for the instance, and `paired` says that it found pairs."""
     design, fit = fitted.design, fitted.fit
     prediction = float(around.own[design.column])
-    target = design.target if fit.followed is None else fit.followed
+    target = fitted.ranking.followed
     scored = np.isfinite(fit.held_out)
     weights = design.weights * scored
     weights /= weights.sum() or 1.0

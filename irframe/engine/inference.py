@@ -40,7 +40,7 @@ class Ranking:
 
     def __init__(self, fit: Fit, design: Design, encoded: Bools) -> None:
         self.encoded = encoded
-        target = design.target if fit.followed is None else fit.followed
+        self.followed = target = design.target if fit.followed is None else fit.followed
         self.floor = _ROUNDING * float(np.ptp(target)) + 1e-14 * float(abs(target[0]))
         self.weights = np.where(np.abs(fit.weights) > self.floor, fit.weights, 0.0)
         self.refits = fit.refits

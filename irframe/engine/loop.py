@@ -24,7 +24,8 @@ def investigate(instance: Any, target: Any, spaces: Spaces, run: Run) -> Asking[
     if several and not targets:
         raise ModelError("target= is an empty list. Name a class, or leave it out.")
     if run.model.classes:  # a misspelt target fails before any query
-        list(map(run.model.column, targets))
+        for each in targets:
+            run.model.column(each)
 
     space, spec = spaces.open(instance)
     ledger = None

@@ -94,6 +94,8 @@ class Neighbourhood:
         self.replicates = () if self.exact else tuple(map(slice, ends[:-1], ends[1:]))
 
         def merged(arrays: list[Array]) -> Array:
+            if len(arrays) == 1:
+                return arrays[0]
             pieces = [
                 array[cut[part] : cut[part + 1]].T
                 for part in range(REPLICATES)
@@ -101,10 +103,9 @@ class Neighbourhood:
             ]
             return read_only(np.concatenate(pieces, axis=-1).T)
 
-        fields = [[each.sample.points, each.outputs, each.weights] for each in self.rounds]
-        self.points, self.outputs, self.weights = (
-            fields[0] if len(fields) == 1 else map(merged, map(list, zip(*fields, strict=True)))
-        )
+        self.points = merged([each.sample.points for each in self.rounds])
+        self.outputs = merged([each.outputs for each in self.rounds])
+        self.weights = merged([each.weights for each in self.rounds])
 
     def _draws(self, count: int, start: int = 0, pilot: bool = False) -> Draws:
         draws = Draws(

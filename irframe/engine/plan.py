@@ -26,8 +26,8 @@ class Plan:
 
 
 def plan(spec: Spec, space: Space, piloted: bool, prepares: bool, spent: int = 0) -> Plan:
-    queries = spec.samples or spec.max_queries or space.budget + spent
-    queries -= spent
+    stated = spec.samples or spec.max_queries
+    queries = stated - spent if stated else space.budget
     if prepares and spec.max_queries:  # the sampler may itself ask about a round's worth
         queries = min(queries, spec.max_queries // 2)
     pilot = _power_of_two(min(queries // 3, max(_PILOT, queries // 8, space.first_round))) if piloted else 0

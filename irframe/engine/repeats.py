@@ -20,7 +20,7 @@ def discount_copies(weights: Floats, rows: Floats, target: Floats, around: Local
     table = around.table
     if table is None or table.unit_count > _FEW:
         return weights
-    changed = (rows != around.instance) & ~(np.isnan(rows) & np.isnan(around.instance))
+    changed = around.differs(rows)
     changes = changed.sum(axis=1)
     copies = changes == 0
     if copies.sum() < 2 or copies.all():

@@ -1,1 +1,1 @@
-"""Tables, images and text. This is the only code that knows which of them is being explained."""
+"""Tables, images and text. Each gives the engine a space of points, and the inputs that they make."""

@@ -23,6 +23,11 @@ class Locality:
     instance: Array
     table: Table | None = None
 
+    def differs(self, points: Array) -> Bools:
+        """Which of the points' values are not the instance's. One missing value equals another."""
+        unlike: Bools = (points != self.instance) & ~(np.isnan(points) & np.isnan(self.instance))
+        return unlike
+
 
 @attrs.frozen(eq=False)
 class Sample:

@@ -192,7 +192,7 @@ class TableSpace(Space):
 
     def changes(self, point: Array) -> list[str]:
         own = self.locality.instance
-        (changed,) = np.nonzero((point != own) & ~(np.isnan(point) & np.isnan(own)))
+        (changed,) = np.nonzero(self.locality.differs(point))
         codecs = self.varied_codecs
         return [
             f"{codecs[index].column.name} were {value_in_words(float(point[index]), codecs[index])} "
