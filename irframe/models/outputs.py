@@ -14,6 +14,8 @@ _SUM_TOLERANCE = 0.01  # a softmax in bfloat16 is off by this much
 
 def named_columns(raw: Any) -> tuple[Any, list[Any] | None]:
     """Outputs that carry their own class names, as a frame or a pipeline's scores do: the numbers and the names."""
+    if isinstance(raw, np.ndarray):
+        return raw, None
     raw = getattr(raw, "logits", raw)
     if hasattr(raw, "detach"):
         raw = raw.detach().cpu()

@@ -8,6 +8,7 @@ from PIL import Image
 from skimage.data import astronaut
 
 import irframe
+from irframe.modalities.image.space import ImageSpace
 from tests.recording import Recorder, two_classes
 
 PHOTO = astronaut()[::12, ::16].copy()
@@ -175,3 +176,40 @@ def test_an_opaque_array_stays_opaque():
     model = Recorder(total)
     irframe.explain(model, np.asarray(Image.fromarray(PHOTO).convert("RGBA")))
     assert model.seen[..., 3].min() == 255
+
+
+@pytest.mark.parametrize("dtype", ["bool", "uint8", "uint16", "float64"])
+@pytest.mark.parametrize("shape", [(1, 7), (61, 67), (3, 37, 41), (131, 127, 3), (9, 9, 200)], ids=str)
+@pytest.mark.parametrize("cut", ["blocks", "noise", "a noisy patch", "whole"])
+def test_each_pixel_comes_from_the_image_or_the_fill_as_its_mask_says(shape, dtype, cut):
+    rng, first = np.random.default_rng(0), shape[0] == 3
+    image = rng.integers(2 if dtype == "bool" else 256, size=shape).astype(dtype)
+    rows, columns = np.indices(shape[1:] if first else shape[:2])
+    blocks, noise = rows // 13 * 20 + columns // 17, rng.integers(40, size=rows.shape)
+    labels = {"blocks": blocks, "noise": noise, "whole": 0 * rows}.get(
+        cut, np.where(rows == 0, noise, blocks)
+    )
+    spec = irframe.Spec(segmenter={"name": "given", "labels": labels}, occluder="random").resolve("image")
+    space = ImageSpace(image, spec)
+    regions = np.array([space.record(index).mask for index in range(len(space))])
+    masks = rng.random((5, len(space))) < 0.5
+    for mask, found in zip(masks, space.occlude(masks), strict=True):
+        shown = regions[mask].any(axis=0)
+        shown = shown[..., None] if image.ndim == 3 and not first else shown
+        assert np.array_equal(found, np.where(shown, image, space.fill))
+
+
+def test_images_that_share_a_batch_do_not_spill_into_each_other():
+    images = [
+        np.random.default_rng(seed).integers(256, size=(17, 19, 3), dtype=np.uint8) for seed in range(3)
+    ]
+    explainer = irframe.Explainer(total, batch_size=50)
+    assert [e.effects for e in explainer.explain_many(images)] == [
+        explainer.explain(image).effects for image in images
+    ]
+
+
+def test_a_batch_that_the_model_keeps_is_never_written_to_again():
+    kept = []
+    irframe.explain(lambda batch: kept.append((batch, batch.copy())) or total(batch), PHOTO, batch_size=7)
+    assert len(kept) > 2 and all(np.array_equal(batch, copy) for batch, copy in kept)

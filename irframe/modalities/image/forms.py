@@ -65,6 +65,15 @@ def to_unit(pixels: Array, form: ImageForm, step: int = 1) -> Floats:
     return unit.astype(np.float32, copy=False)
 
 
+def to_bytes(pixels: Array, form: ImageForm, step: int) -> Array:
+    """(H, W, 3) bytes for a person to look at, from every `step`-th pixel."""
+    if form.dtype == np.uint8 and {*form.low, *form.high} == {0, 255}:
+        view = _channels_last(pixels, form.channels_first)[::step, ::step]
+    else:
+        view = (to_unit(pixels, form, step) * 255 + 0.5).astype(np.uint8)
+    return view[..., :3].copy() if view.shape[2] >= 3 else np.repeat(view[..., :1], 3, axis=2)
+
+
 def from_unit(unit: Floats, form: ImageForm, opaque: bool = False) -> Array:
     """Pixels in the caller's form, from floats in 0..1 that broadcast to (H, W, C)."""
     low, high = _ends(form)
@@ -73,7 +82,7 @@ def from_unit(unit: Floats, form: ImageForm, opaque: bool = False) -> Array:
     values += np.asarray(low, exact)
     pixels = np.empty(form.shape, form.dtype)
     view = _channels_last(pixels, form.channels_first)
-    view[...] = values if form.dtype.kind == "f" else np.rint(values)
+    view[...] = values if form.dtype.kind == "f" else np.rint(values, out=values)
     if opaque:
         view[..., -1] = form.high[-1]
     return pixels

@@ -23,7 +23,7 @@ class Region(Record, frozen=True, tag="region"):
         runs, pixels = self.runs.array, self.shape[0] * self.shape[1]
         if min(self.shape) < 1 or pixels > limits.PIXELS or runs.dtype.kind != "i" or runs.shape[1:] != (2,):
             raise ValueError("a region's shape or runs are not valid")
-        if runs.min() < 0 or max(runs.max(), runs.sum(axis=1).max()) > pixels:
+        if runs.min() < 0 or max(runs.max(), np.add(runs[:, 0], runs[:, 1], dtype=np.int64).max()) > pixels:
             raise ValueError("a region lies outside its image")
 
     @property

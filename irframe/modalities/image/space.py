@@ -1,6 +1,8 @@
 """The masks over one image's segments, and the images that they make."""
 
+import math
 from collections.abc import Sequence
+from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
@@ -8,14 +10,17 @@ import numpy as np
 from irframe import limits
 from irframe.composition.choice import Choice
 from irframe.composition.spec import Spec
-from irframe.modalities.image.forms import contain, from_unit, open_image, to_unit
+from irframe.modalities.image.forms import contain, from_unit, open_image, to_bytes, to_unit
+from irframe.modalities.image.occlusion import Occlusion, occluded
 from irframe.modalities.image.records import Picture, Region
 from irframe.modalities.records import Packed, fingerprint
 from irframe.modalities.space import MaskSpace
-from irframe.values.arrays import Array, Floats, Ints, read_only
+from irframe.values.arrays import Array, Floats, Ints, cut, read_only
 from irframe.values.images import ImageForm
 
-_BATCH_BYTES = 1_300_000  # occlusion is three times quicker while a batch stays in the cache
+_BATCH_BYTES = (
+    1_300_000  # 8 photos of 224 x 224: on a CPU, a network is slower for each photo of a larger batch
+)
 _PREVIEW_SIDE = 512
 _PLACES = [
     ["top left", "top", "top right"],
@@ -45,12 +50,6 @@ class ImageSpace(MaskSpace):
         # A see-through fill would leave the backdrop to the model.
         alpha = self.form.detail in ("LA", "RGBA") or (unit.shape[2] == 4 and unit[..., 3].min() == 1)
         self.fill = from_unit(fill, self.form, opaque=alpha)
-        self._fill_bytes = self.fill.reshape(-1).view(np.uint8)
-        self._difference = self.pixels.reshape(-1).view(np.uint8) ^ self._fill_bytes
-        self._run_pairs = np.column_stack([self.starts, self.lengths]).astype(np.int32)
-        planes = unit.shape[2] if self.form.channels_first else 1
-        self._run_owners = np.tile(self.owners, planes)
-        self._run_bytes = np.tile(self.lengths, planes) * (unit.shape[2] // planes * self.pixels.itemsize)
 
         self.batch_key = self.form
         self.input_bytes = self.pixels.nbytes
@@ -59,27 +58,17 @@ class ImageSpace(MaskSpace):
         self.budget = 256 if len(self) <= 8 else max(160, 5 * len(self))  # 8 segments can be exact
 
     def decode(self, parts: Sequence[tuple[Self, Array]]) -> Any:
-        batches = [space.occlude(masks) for space, masks in parts]
-        batch = batches[0] if len(batches) == 1 else np.concatenate(batches)
-        return contain(batch, self.form.container, self.form.detail)
+        return contain(self._batch(parts), self.form.container, self.form.detail)
 
     def occlude(self, masks: Array) -> Array:
-        """Choose each byte from the image or the fill, without a branch: fill ^ (difference & mask)."""
-        shown = (masks.astype(np.uint8, order="C") * np.uint8(255)).take(self._run_owners, axis=1)
-        chosen = np.repeat(shown, self._run_bytes, axis=1)
-        chosen &= self._difference
-        chosen ^= self._fill_bytes
-        return chosen.view(self.pixels.dtype).reshape(len(masks), *self.pixels.shape)
+        """The pixels of each mask's image."""
+        return self._batch([(self, masks)])
 
     def label(self, index: int) -> str:
-        starts, lengths = self._runs_of(index).T
-        rows, columns = np.divmod(starts, self.shape[1])
-        centre = np.array([(rows + 0.5) @ lengths, (columns + lengths / 2) @ lengths]) / lengths.sum()
-        row, column = (3 * centre / self.shape).astype(int)
-        return f"segment {index + 1} ({_PLACES[row][column]})"
+        return f"segment {index + 1} ({self._places[index]})"
 
     def record(self, index: int) -> Region:
-        return Region(self.shape, Packed(self._runs_of(index)))
+        return Region(self.shape, Packed(self._segment_runs[index]))
 
     def subject(self, point: Array | None = None) -> Picture:
         if point is None:
@@ -91,13 +80,36 @@ class ImageSpace(MaskSpace):
     def fingerprint(self) -> str:
         return fingerprint(f"{self.pixels.shape} {self.pixels.dtype}", self.pixels)
 
-    def _runs_of(self, index: int) -> Ints:
-        return self._run_pairs.compress(self.owners == index, axis=0)
+    def _batch(self, parts: Sequence[tuple[Self, Array]]) -> Array:
+        flat = occluded([(space._occlusion, masks) for space, masks in parts])
+        return flat.view(self.pixels.dtype).reshape(-1, *self.pixels.shape)
+
+    @cached_property
+    def _occlusion(self) -> Occlusion:
+        """Made on first use, when the floats that components saw have been freed."""
+        area, planes = math.prod(self.shape), len(self.pixels) if self.form.channels_first else 1
+        starts = (self.starts + area * np.arange(planes)[:, None]).ravel()
+        return Occlusion(self.pixels, self.fill, starts, np.tile(self.owners, planes), area * planes)
+
+    @cached_property
+    def _places(self) -> list[str]:
+        """Where each segment's centre lies."""
+        rows, columns = np.divmod(self.starts, self.shape[1])
+        down, across, size = (
+            np.bincount(self.owners, self.lengths * each)
+            for each in (rows + 0.5, columns + self.lengths / 2, 1)
+        )
+        thirds = (3 * (np.column_stack([down, across]) / size[:, None]) / self.shape).astype(int)
+        return [_PLACES[row][column] for row, column in thirds.tolist()]
+
+    @cached_property
+    def _segment_runs(self) -> list[Ints]:
+        order = self.owners.astype(np.int16).argsort(kind="stable")  # NumPy sorts short integers by radix
+        runs = np.column_stack([self.starts, self.lengths]).astype(np.int32).take(order, axis=0)
+        return cut(runs, np.bincount(self.owners).tolist())
 
     def _preview(self, pixels: Array) -> Packed:
-        unit = to_unit(pixels, self.form, step=-(-max(self.shape) // _PREVIEW_SIDE))
-        colours = unit[..., :3] if unit.shape[2] >= 3 else np.repeat(unit[..., :1], 3, axis=2)
-        return Packed((colours * 255 + 0.5).astype(np.uint8))
+        return Packed(to_bytes(pixels, self.form, -(-max(self.shape) // _PREVIEW_SIDE)))
 
 
 def _segment(unit: Floats, segmenter: Choice) -> Array:
