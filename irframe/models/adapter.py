@@ -19,6 +19,8 @@ class Adapter:
     """The names of the columns that a table model was fitted on."""
     batch_size: int | None = None
     """The most inputs worth giving the model at once."""
+    takes_pil = True
+    """Whether PIL images come as such, and not as one array of their pixels."""
 
     def __init__(self, model: Any) -> None:
         self.model = model

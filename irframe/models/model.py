@@ -11,7 +11,7 @@ from irframe.models.adapter import Adapter, OutputKind
 from irframe.models.estimators import METHODS, EstimatorAdapter
 from irframe.models.outputs import as_matrix, from_labels, interpreted, named_columns
 from irframe.values.arrays import Floats
-from irframe.values.images import ImageForm
+from irframe.values.images import ImageForm, contain
 
 
 class Model:
@@ -44,6 +44,8 @@ class Model:
 
     def predict(self, batch: Any, count: int, form: ImageForm | None, shown: Callable[[int], str]) -> Floats:
         """The (count, c) outputs for a batch. `shown` describes the input at a position, for errors."""
+        if form and (form.container != "pil" or self.adapter.takes_pil):
+            batch = contain(batch, form.container, form.detail)
         with blame(f"The model {self.adapter.name}", ModelError):
             raw = self.adapter(batch, form)
         raw, names = named_columns(raw)

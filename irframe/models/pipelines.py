@@ -24,6 +24,8 @@ _NO_LIMIT = 10**9  # a tokenizer without a limit gives 1e30
 class PipelineAdapter(Adapter):
     """A pipeline for text or image classification, with its labels in the order of the model's config."""
 
+    takes_pil = False
+
     def __init__(self, model: Any, *, bfloat16: bool = False) -> None:
         from transformers import ImageClassificationPipeline, TextClassificationPipeline
 

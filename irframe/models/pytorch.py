@@ -16,6 +16,8 @@ class TorchAdapter(Adapter):
     A float tensor is taken to be the module's own input, and is not preprocessed.
     """
 
+    takes_pil = False
+
     def __init__(self, model: Any, *, bfloat16: bool = False) -> None:
         super().__init__(model)
         self._bfloat16 = bfloat16
@@ -43,6 +45,6 @@ class TorchAdapter(Adapter):
             return tensors.to_tensor(batch)
         if self._classifier:
             prepare = self._classifier.preprocessing
-            return prepare(tensors.photos(batch, form, device, len(prepare.mean)))
+            return prepare(tensors.photos(batch, form, device, len(prepare.mean), prepare.resized))
         images = tensors.pixels(batch, form, device)
         return images if images.is_floating_point() else tensors.to_unit(images, form)

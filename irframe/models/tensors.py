@@ -1,7 +1,7 @@
 """Running a torch module without changing it, and turning a batch into its tensors."""
 
 import threading
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from itertools import chain
 from typing import Any
@@ -72,8 +72,6 @@ def to_tensor(batch: Any) -> Any:
 
 def pixels(batch: Any, form: ImageForm, device: Any) -> Any:
     """Images as an (N, C, H, W) tensor of their own type."""
-    if form.container == "pil":
-        batch = np.stack(batch)
     images = to_tensor(batch).to(device)
     if images.ndim == 3:
         return images[:, None]
@@ -84,17 +82,30 @@ def to_unit(images: Any, form: ImageForm) -> Any:
     """(N, C, H, W) images as floats, with black at 0 and white at 1."""
     import torch
 
-    low, high = torch.tensor([form.low, form.high], device=images.device)[..., None, None]
+    low, high = torch.tensor(form.black_and_white(), dtype=torch.float32, device=images.device)[
+        ..., None, None
+    ]
     return (images.float() - low).div_(high - low)
 
 
-def photos(batch: Any, form: ImageForm, device: Any, channels: int) -> Any:
+def photos(
+    batch: Any,
+    form: ImageForm,
+    device: Any,
+    channels: int,
+    resized: Callable[[Any], Any] = lambda images: images,
+) -> Any:
     """(N, `channels`, H, W) images: bytes if they came as such, and otherwise floats in 0..1."""
     import torch
 
     images = pixels(batch, form, device)
-    if images.dtype != torch.uint8 or (set(form.low), set(form.high)) != ({0}, {255}):
-        images = to_unit(images, form)
+    if images.dtype == torch.uint8 and (set(form.low), set(form.high)) == ({0}, {255}):
+        return resized(_with_channels(images, channels))
+    # Resizing is linear, so the rest can wait until the images are small.
+    return _with_channels(to_unit(resized(images.float()), form), channels)
+
+
+def _with_channels(images: Any, channels: int) -> Any:
     given = images.shape[1]
     if given == channels:
         return images

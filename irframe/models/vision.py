@@ -1,6 +1,7 @@
 """What timm and torchvision know of their classifiers: the preprocessing, the head and the classes."""
 
 import math
+from functools import partial
 from typing import Any
 
 import attrs
@@ -25,23 +26,34 @@ class Preprocessing:
     mean: tuple[float, ...]
     std: tuple[float, ...]
 
+    def resized(self, images: Any) -> Any:
+        """(N, C, H, W) bytes or floats at the size that is then cropped."""
+        import torch
+
+        mode = "bilinear" if self.interpolation == "bilinear" else "bicubic"
+        resize = partial(torch.nn.functional.interpolate, mode=mode, antialias=True)
+        count, channels, height, width = images.shape
+        size = self._size(height, width)
+        if size == (height, width):
+            return images
+        if images.device.type != "cpu":  # only the CPU resizes bytes
+            return resize(images if images.is_floating_point() else images / 255, size)
+        if not images.is_floating_point():
+            return resize(images.contiguous(memory_format=torch.channels_last), size)
+        if not images.is_contiguous():  # mixing whole rows first is twice as quick as torch's own order
+            rows = resize(
+                images.permute(0, 2, 3, 1).reshape(count, 1, height, -1), (size[0], width * channels)
+            )
+            images = rows.reshape(count, size[0], width, channels).permute(0, 3, 1, 2)
+        return resize(images, size)
+
     def __call__(self, images: Any) -> Any:
-        """Prepare (N, C, H, W) bytes, or floats in 0..1."""
+        """Prepare resized bytes, or floats in 0..1."""
         import torch
         from torchvision.transforms.functional import center_crop
 
         white = 1 if images.is_floating_point() else 255
-        size = self._size(*images.shape[2:])
-        if images.device.type != "cpu":  # only the CPU resizes bytes
-            images = images.float()
-        if size != images.shape[2:]:
-            images = torch.nn.functional.interpolate(
-                images.contiguous(memory_format=torch.channels_last),
-                size,
-                mode="bilinear" if self.interpolation == "bilinear" else "bicubic",
-                antialias=True,
-            )
-        kept = [min(side, most) for side, most in zip(size, self.crop, strict=True)]
+        kept = [min(side, most) for side, most in zip(images.shape[2:], self.crop, strict=True)]
         mean, std = torch.tensor([self.mean, self.std], device=images.device)[..., None, None] * white
         images = center_crop(images, kept).to(torch.float32, copy=True).clamp_(0, white).sub_(mean).div_(std)
         return center_crop(images, list(self.crop))  # pads with zeros, which are now the mean colour

@@ -129,6 +129,12 @@ def test_a_flat_image_can_still_be_hidden(image):
     assert e.effects[0].concept.mask[3, 3] and e.effects[0].weight == pytest.approx(1)
 
 
+def test_an_image_that_overshoots_a_little_is_not_taken_for_a_normalised_one():
+    image, model = UNIT * 1.1 - 0.05, Recorder(total)
+    irframe.explain(model, image, segmenter=Halves(), occluder="solid:colour=black")
+    assert model.seen.min() == pytest.approx(-0.05)
+
+
 def test_a_stated_range_is_used():
     model = Recorder(total)
     irframe.explain(model, UNIT, segmenter=Halves(), occluder="solid:colour=white", value_range=(0, 40))

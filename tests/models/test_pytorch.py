@@ -67,13 +67,71 @@ def test_every_form_of_a_photo_gives_the_same_input():
     deep, rgba = PHOTO.astype(np.uint16) * 257, np.dstack([PHOTO, PHOTO[..., 0]])
     expected = received(module, PHOTO[None], form(PHOTO))
     for batch, described in [
-        ([Image.fromarray(PHOTO)], form(PHOTO, "pil", detail="RGB")),
+        (PHOTO[None], form(PHOTO, "pil", detail="RGB")),
         (torch.tensor(first)[None], form(first, "tensor", first=True)),
         (PHOTO[None] / 255, form(PHOTO / 255, high=1)),
         (deep[None], form(deep, high=65535)),
         (rgba[None], form(rgba)),
     ]:
         torch.testing.assert_close(received(module, batch, described), expected, atol=0.03, rtol=0)
+
+
+def first_input(image, **settings):
+    """What a timm model is given for an image itself."""
+    module, seen = tiny(), []
+    module.forward = lambda inputs: seen.append(inputs) or torch.zeros(len(inputs), 1000)
+    irframe.explain(module, image, segmenter="grid:rows=1,columns=2", **settings)
+    return seen[0][0]
+
+
+@pytest.mark.parametrize("first", [False, True], ids=["channels last", "channels first"])
+def test_floats_are_prepared_as_if_scaled_before_they_are_resized(first):
+    config = timm.data.resolve_model_data_config(tiny())
+    unit = torch.tensor(PHOTO / 255).float().permute(2, 0, 1)
+    resize, crop = timm.data.create_transform(**config).transforms[:2]
+    mean, std = torch.tensor([config["mean"], config["std"]])[..., None, None]
+    found = first_input((PHOTO.transpose(2, 0, 1) if first else PHOTO) - 100.0, value_range=(-100, 155))
+    torch.testing.assert_close(found, (crop(resize(unit)).clamp(0, 1) - mean) / std, atol=1e-5, rtol=0)
+
+
+def ringing(image, low, high):
+    image = image.copy()
+    image[0, 0], image[0, 1] = low, high
+    return image
+
+
+@pytest.mark.parametrize(
+    ("image", "white"),
+    [
+        (PHOTO / 255 / 40, 1),
+        (ringing(PHOTO / 255, -0.02, 1.04), 1),
+        (ringing(PHOTO / 1, -9.5, 270.5), 255),
+        (ringing(PHOTO * np.uint16(16), 300, 4095), 4095),
+    ],
+    ids=["dark", "past 0..1", "past 0..255", "12 bits"],
+)
+def test_an_image_is_not_stretched_before_a_network(image, white):
+    assert torch.equal(first_input(image), first_input(image, value_range=(0, white)))
+
+
+@pytest.mark.parametrize(
+    "image",
+    [
+        PHOTO * np.uint16(4),
+        PHOTO // np.uint16(4),
+        PHOTO / 4.1,
+        ringing(PHOTO / 255, -0.1, 0.9),
+        PHOTO - 1000.0,
+    ],
+    ids=["dark 12 bits", "darker 12 bits", "dark floats to 255", "noisy or bright in -1..1", "negative"],
+)
+def test_a_network_is_not_given_a_guess_at_the_range(image):
+    with pytest.raises(irframe.IrframeError, match=r"does not tell them.*value_range="):
+        first_input(image)
+
+
+def test_a_pil_image_reaches_a_network_as_its_pixels_would():
+    assert torch.equal(first_input(Image.fromarray(PHOTO)), first_input(PHOTO))
 
 
 def test_grey_and_colour_are_converted_to_what_the_model_takes():

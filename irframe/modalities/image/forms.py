@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from irframe import limits
-from irframe.errors import InputError, blame, require
+from irframe.errors import InputError, blame
 from irframe.modalities.records import is_a
 from irframe.values.arrays import Array, Floats
 from irframe.values.images import Container, ImageForm
@@ -15,6 +15,7 @@ _IMAGENET_MEAN = np.array([0.485, 0.456, 0.406])
 _IMAGENET_DEVIATION = np.array([0.229, 0.224, 0.225])
 _PIL_MODES = ("1", "L", "LA", "RGB", "RGBA", "I", "I;16", "F")
 _LEVELS = 65535
+_RINGING = 0.25  # how far below 0 resizing or noise can take an image in 0..1
 _SMALLER = "Reduce the image, as the model will."
 
 
@@ -37,7 +38,8 @@ def open_image(
     view = _channels_last(pixels, first)
     limits.check("pixels in the image", view.shape[0] * view.shape[1], limits.PIXELS, _SMALLER)
     limits.check("values in the image", view.size, limits.IMAGE_VALUES, _SMALLER)
-    low, high = (np.broadcast_to(end, view.shape[2]) for end in _range(view, value_range))
+    *ends, guessed = _range(view, value_range)
+    low, high = (np.broadcast_to(end, view.shape[2]) for end in ends)
     form = ImageForm(
         container=container,
         shape=pixels.shape,
@@ -45,6 +47,7 @@ def open_image(
         channels_first=first,
         low=tuple(low.tolist()),
         high=tuple(high.tolist()),
+        guessed=guessed,
         detail=detail,
     )
     return np.ascontiguousarray(pixels), form
@@ -86,21 +89,6 @@ def from_unit(unit: Floats, form: ImageForm, opaque: bool = False) -> Array:
     if opaque:
         view[..., -1] = form.high[-1]
     return pixels
-
-
-def contain(batch: Array, container: Container, detail: str) -> Any:
-    """A batch of pixel arrays as the kind of object that the caller gave."""
-    if container == "pil":
-        from PIL import Image
-
-        return [Image.fromarray(pixels) for pixels in batch]
-    if container == "tensor":
-        torch = require("torch", "torch")
-        dtype, _, device = detail.partition(" ")
-        return torch.from_numpy(batch).to(
-            device or "cpu", torch.bfloat16 if dtype == "torch.bfloat16" else None
-        )
-    return batch
 
 
 def _ends(form: ImageForm) -> tuple[Any, Any]:
@@ -150,32 +138,33 @@ def _channels_first(shape: tuple[int, ...], channels: str | None) -> bool:
     )
 
 
-def _range(view: Array, stated: tuple[float, float] | None) -> tuple[Any, Any]:
-    """The values of black and white: a usual scale if the pixels fill one, or else their own extremes."""
+def _range(view: Array, stated: tuple[float, float] | None) -> tuple[Any, Any, bool]:
+    """Black and white, and whether they are a guess: a usual scale that the pixels fill, or their extremes."""
     if stated and view.dtype.kind in "iu":
         bounds = np.iinfo(view.dtype)
         if stated[0] < bounds.min or stated[1] > bounds.max:
             raise InputError(f"value_range={stated} goes beyond what an image of {view.dtype} can hold.")
     if view.dtype.kind == "b" or view.dtype == np.uint8:
-        return stated or (0.0, 255.0 if view.dtype == np.uint8 and view.max() != 1 else 1.0)
+        low, high = stated or (0.0, 255.0 if view.dtype == np.uint8 and view.max() != 1 else 1.0)
+        return low, high, False
     least, most = float(view.min()), float(view.max())
     if not math.isfinite(most - least):
         raise InputError("The image holds NaN or infinity. Replace those values first.")
     if stated:
-        return stated
-    whole = view.dtype.kind != "f"
+        return *stated, False
+    whole, deep = view.dtype.kind != "f", view.dtype.kind == "u" and view.itemsize == 2
     if least >= -1e-6:
         if (most == 0 or most > 1 / 32) and most <= 1 + 1e-6:
-            return 0.0, 1.0
+            return 0.0, 1.0, False
         if 1 < most <= 255 and view.dtype != np.int8 and (whole or most > 128 or (view % 1 == 0).all()):
-            return 0.0, 255.0
-        if 4095 < most <= 65535 and (view.dtype == np.uint16 or most > 32768):
-            return 0.0, 65535.0
+            return 0.0, 255.0, deep and most <= 128
+        if 4095 < most <= 65535 and (deep or most > 32768):
+            return 0.0, 65535.0, False
     if not whole and view.shape[2] == 3 and max(-least, most) > 1 + 1e-6:
-        low, high = -_IMAGENET_MEAN / _IMAGENET_DEVIATION, (1 - _IMAGENET_MEAN) / _IMAGENET_DEVIATION
-        within = (view.min(axis=(0, 1)) >= low - 0.01) & (view.max(axis=(0, 1)) <= high + 0.01)
-        if least < 0 and within.all():
-            return low, high
-    if not whole and -1 - 1e-6 <= least < -1 / 32 and most <= 1 + 1e-6:
-        return -1.0, 1.0
-    return (least, most) if most > least else (min(least, 0.0), max(most, 0.0))
+        black, white = -_IMAGENET_MEAN / _IMAGENET_DEVIATION, (1 - _IMAGENET_MEAN) / _IMAGENET_DEVIATION
+        within = (view.min(axis=(0, 1)) >= black - 0.01) & (view.max(axis=(0, 1)) <= white + 0.01)
+        if least < 0 and (least < -_RINGING or most > 1 + _RINGING) and within.all():
+            return black, white, False
+    if not whole and -1 - 1e-6 <= least < -_RINGING and most <= 1 + 1e-6:
+        return -1.0, 1.0, False
+    return (least, most, True) if most > least else (min(least, 0.0), max(most, 0.0), True)

@@ -6,10 +6,9 @@ import numpy as np
 
 from irframe import limits
 from irframe.errors import InputError
-from irframe.modalities.image.forms import contain
 from irframe.modalities.records import Packed, Record
 from irframe.values.arrays import Bools
-from irframe.values.images import Container
+from irframe.values.images import Container, contain
 
 
 class Region(Record, frozen=True, tag="region"):

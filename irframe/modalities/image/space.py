@@ -10,7 +10,7 @@ import numpy as np
 from irframe import limits
 from irframe.composition.choice import Choice
 from irframe.composition.spec import Spec
-from irframe.modalities.image.forms import contain, from_unit, open_image, to_bytes, to_unit
+from irframe.modalities.image.forms import from_unit, open_image, to_bytes, to_unit
 from irframe.modalities.image.occlusion import Occlusion, occluded
 from irframe.modalities.image.records import Picture, Region
 from irframe.modalities.records import Packed, fingerprint
@@ -57,12 +57,14 @@ class ImageSpace(MaskSpace):
         self.first_round = max(128, 4 * len(self))
         self.budget = 256 if len(self) <= 8 else max(160, 5 * len(self))  # 8 segments can be exact
 
-    def decode(self, parts: Sequence[tuple[Self, Array]]) -> Any:
-        return contain(self._batch(parts), self.form.container, self.form.detail)
+    def decode(self, parts: Sequence[tuple[Self, Array]]) -> Array:
+        """An array, whatever the container: a model that would only unwrap PIL images is spared them."""
+        flat = occluded([(space._occlusion, masks) for space, masks in parts])
+        return flat.view(self.pixels.dtype).reshape(-1, *self.pixels.shape)
 
     def occlude(self, masks: Array) -> Array:
         """The pixels of each mask's image."""
-        return self._batch([(self, masks)])
+        return self.decode([(self, masks)])
 
     def label(self, index: int) -> str:
         return f"segment {index + 1} ({self._places[index]})"
@@ -79,10 +81,6 @@ class ImageSpace(MaskSpace):
 
     def fingerprint(self) -> str:
         return fingerprint(f"{self.pixels.shape} {self.pixels.dtype}", self.pixels)
-
-    def _batch(self, parts: Sequence[tuple[Self, Array]]) -> Array:
-        flat = occluded([(space._occlusion, masks) for space, masks in parts])
-        return flat.view(self.pixels.dtype).reshape(-1, *self.pixels.shape)
 
     @cached_property
     def _occlusion(self) -> Occlusion:
