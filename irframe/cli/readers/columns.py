@@ -1,12 +1,14 @@
 """Giving a file's columns of text their types."""
 
-from collections.abc import Hashable, Mapping
+from collections.abc import Hashable, Mapping, Sequence
+from contextlib import suppress
 from typing import Any
 
 import pandas as pd
 
 from irframe.cli.readers import dates
-from irframe.cli.readers.numbers import Numerals, mostly_numbers
+from irframe.cli.readers.chunks import Chunk
+from irframe.cli.readers.numbers import Numerals, mostly_numbers, shows
 from irframe.cli.readers.tables import GAPS, TableFile
 from irframe.cli.readers.texts import NAME_THE_ENCODING
 from irframe.cli.readers.words import Vocabulary, bare
@@ -36,45 +38,70 @@ def respelt(cells: "pd.Series[Any]", known: Vocabulary, file: TableFile) -> "pd.
     return cells.map(lambda text: changes.get(text, text)) if changes else cells
 
 
+def unread_text(
+    chunk: Chunk, names: Sequence[Hashable], file: TableFile, numerals: Numerals
+) -> dict[Hashable, "pd.Series[Any]"]:
+    """Those of the columns whose numbers pandas did not read, or may have misread. `numerals` learns from all."""
+    kinds = {name: dtype.kind for name, dtype in chunk.frame.dtypes.items()}
+    floats = [name for name in names if kinds[name] == "f"]
+    if file.decimal not in numerals.shown and shows(file.decimal, chunk.text(floats, 50).to_numpy().flat):
+        numerals.shown.add(file.decimal)
+
+    def learnt(some: list[Hashable]) -> dict[Hashable, "pd.Series[Any]"]:
+        text = dict(chunk.text(some).items())
+        numerals.learn(trimmed(cells.head(2000)) for cells in text.values())
+        return text
+
+    words = learnt([name for name in names if kinds[name] not in "iuf"])
+    return words if numerals.settled == file.decimal else words | learnt(floats)
+
+
 class Columns:
     """A file's columns as pandas.read_csv types those of a clean file. Dates are ISO text."""
 
-    def __init__(self, file: TableFile, cells: pd.DataFrame, known: Mapping[Hashable, Vocabulary]) -> None:
-        """`known` has the categories that the model was fitted on."""
-        self.file, self.reading = file, file.reading
+    def __init__(
+        self,
+        file: TableFile,
+        chunk: Chunk,
+        sources: Mapping[Hashable, Hashable],
+        known: Mapping[Hashable, Vocabulary],
+    ) -> None:
+        """`sources` has the file's name for each column, and `known` the categories that the model was fitted on."""
+        self.file, self.reading, self.chunk, self.sources = file, file.reading, chunk, sources
         self.dates: dict[Hashable, pd.Series[Any]] = {}
         """The columns that hold dates, as dates."""
-        self.originals: dict[Hashable, pd.Series[Any]] = {}
+        self.changed: set[Hashable] = set()
         """The columns that pandas would have left as they are spelt, and that are not."""
         self.doubts: list[str] = []
         """What may be why a model refuses the table."""
+        values = {name: chunk.frame[source] for name, source in sources.items()}
         if file.typed:
-            self.frame = cells.copy(deep=False)
-            for name in cells.select_dtypes(["datetime", "datetimetz"]):
-                self.originals[name] = cells[name].astype(str).where(cells[name].notna())
-                if (
-                    name in known
-                ):  # an encoder that was fitted on text may take any date for an unknown category
-                    self.frame[name] = self.originals.pop(name)
-            return
-        self.numerals = Numerals(file.path, file.reading.decimal, file.separator)
-        verbatim = Vocabulary(file.reading.verbatim)
-        typed = {name: _plain(cells[name]) for name in cells if name not in verbatim and name not in known}
-        plain = {name: numbers for name, numbers in typed.items() if numbers is not None}
-        self.numerals.learn(trimmed(cells[name].head(2000)) for name in cells if name not in plain)
-        # Where no comma is about, a point is a decimal point, and plain numbers need no second look.
-        if file.separator == ";" or "," in {file.reading.decimal, *self.numerals.shown}:
-            self.numerals.learn(trimmed(cells[name].head(2000)) for name in plain)
-            plain = {}
-        elif any(cells[name].head(50).str.contains(r"\.(?:\d{1,2}|\d{4,})$").any() for name in plain):
-            self.numerals.shown.add(".")
-        plain |= {name: filled(cells[name]) for name in cells if name in verbatim}
-        self.frame = pd.DataFrame(
-            {
-                name: plain[name] if name in plain else self._typed(cells[name], known.get(name))
-                for name in cells
-            }
-        )
+            self.changed = {name for name in values if values[name].dtype.kind == "M"}
+            # An encoder that was fitted on text may take any date for an unknown category.
+            values |= {name: cells for name, cells in self.originals().items() if name in known}
+            self.changed -= set(known)
+        else:
+            self.numerals = Numerals(file.path, file.reading.decimal, file.separator)
+            verbatim = Vocabulary(file.reading.verbatim)
+            words = [source for name, source in sources.items() if name in verbatim or name in known]
+            others = [source for source in sources.values() if source not in words]
+            text = dict(chunk.text(words).items())
+            self.numerals.learn(trimmed(cells.head(2000)) for cells in text.values())
+            text |= unread_text(chunk, others, file, self.numerals)
+            for name, source in sources.items():
+                if name in verbatim:
+                    values[name] = text[source]
+                elif source in text:
+                    values[name] = self._typed(pd.Series(text[source], name=name), known.get(name))
+                elif file.decimal == "," and values[name].dtype.kind == "f":
+                    self.changed.add(name)
+        self.frame = pd.DataFrame(values)
+
+    def originals(self, rows: int | None = None) -> dict[Hashable, "pd.Series[Any]"]:
+        """The first `rows` of the `changed` columns, as they are spelt."""
+        sources = {name: source for name, source in self.sources.items() if name in self.changed}
+        text = self.chunk.text(list(sources.values()), rows)
+        return {name: text[source] for name, source in sources.items()}
 
     def _typed(self, cells: "pd.Series[Any]", known: Vocabulary | None) -> "pd.Series[Any]":
         given, text = filled(cells), trimmed(cells)
@@ -91,10 +118,13 @@ class Columns:
             if flags.count() == text.count():
                 return flags
         if mostly_numbers(text):
+            if text.str.fullmatch(r"[-+]?[0-9]{19,}").any():  # a float would lose digits of such a code
+                with suppress(ValueError):
+                    return pd.to_numeric(given)
             numbers = self.numerals.read(text)
             if self._complete(numbers, text, "number"):
                 if text.str.contains("[^-+.0-9einfEINF]").any():
-                    self.originals[cells.name] = given
+                    self.changed.add(cells.name)
                 return numbers
         elif found := dates.spellings(text, self.reading.date_format):
             if len(found) > 1:
@@ -104,7 +134,7 @@ class Columns:
                 self.dates[cells.name] = parsed
                 if found[0] == dates.ISO:
                     return text
-                self.originals[cells.name] = given
+                self.changed.add(cells.name)
                 return parsed.astype(str).where(parsed.notna())
         return _without_strays(given) if known is None else respelt(given, known, self.file)
 
@@ -116,13 +146,6 @@ class Columns:
                 f"{brief(unread.iloc[0], 60)}, which is no {kind}."
             )
         return unread.empty
-
-
-def _plain(cells: "pd.Series[Any]") -> "pd.Series[Any] | None":
-    try:
-        return pd.to_numeric(filled(cells))
-    except ValueError:
-        return None
 
 
 def _without_strays(cells: "pd.Series[Any]") -> "pd.Series[Any]":

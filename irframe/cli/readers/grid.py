@@ -2,14 +2,17 @@
 
 import csv
 import datetime
+import re
 import warnings
 import zipfile
 from collections.abc import Iterator
 from contextlib import closing
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from itertools import chain, islice
 from pathlib import Path
 from typing import Any, NamedTuple
+
+import attrs
 
 from irframe import limits
 from irframe.cli.readers import Reading, check_file
@@ -23,9 +26,27 @@ _SEPARATORS = [",", ";", "\t", "|"]
 _SAMPLE_LINES, _SAMPLE_CHARACTERS = 100, 50_000
 
 
-class Record(NamedTuple):
+class Dialect(NamedTuple):
+    """In the words of `csv.reader` and `pandas.read_csv`."""
+
+    delimiter: str = ","
+    skipinitialspace: bool = False
+
+    def joined(self, cells: list[str]) -> str:
+        return self.delimiter.join(['"' + cell.replace('"', '""') + '"' for cell in cells])
+
+
+@attrs.define
+class Record:
     line: int
-    cells: list[str]
+    text: str
+    """As CSV, without the line's end. Few records are ever split here, since pandas reads the values."""
+    width: int
+    dialect: Dialect
+
+    @cached_property
+    def cells(self) -> list[str]:
+        return next(csv.reader([self.text], **self.dialect._asdict()))
 
 
 class Grid(NamedTuple):
@@ -36,6 +57,7 @@ class Grid(NamedTuple):
 
 
 def open_grid(path: Path, reading: Reading) -> Grid:
+    csv.field_size_limit(limits.CHARACTERS)
     if path.suffix.lower() in WORKBOOKS:
         return Grid(_sheet(path, reading.sheet), None)
     if path.suffix.lower() in _UNREAD:
@@ -47,7 +69,7 @@ def open_grid(path: Path, reading: Reading) -> Grid:
     if len(separator) != 1 or separator in '"\r\n':
         raise InputError(f"--separator takes one character, or the word tab; not {brief(separator)}.")
     spaced = [line.count(separator) == line.count(f"{separator} ") for line in sample if separator in line]
-    return Grid(_delimited(path, chain(sample, lines), separator, any(spaced[:1])), separator)
+    return Grid(_delimited(path, chain(sample, lines), Dialect(separator, any(spaced[:1]))), separator)
 
 
 @lru_cache(maxsize=4)  # a file is opened several times
@@ -58,18 +80,30 @@ def _separator(text: str) -> str:
     return str(getattr(dialect, "delimiter", "") or ",")
 
 
-def _delimited(path: Path, lines: Iterator[str], separator: str, spaced: bool) -> Iterator[Record]:
-    """`spaced` says that a space follows each separator, and is no part of the next value."""
-    csv.field_size_limit(limits.CHARACTERS)
-    reader = csv.reader(lines, delimiter=separator, skipinitialspace=spaced, strict=True)
+def _delimited(path: Path, lines: Iterator[str], dialect: Dialect) -> Iterator[Record]:
+    separator = dialect.delimiter
+    filled = re.compile(rf"[^\s{re.escape(separator)}]").search
+    settings = csv.reader((), **dialect._asdict(), strict=True).dialect
     line = 1
     try:
-        for cells in reader:
-            if any(map(str.strip, cells)):
-                yield Record(line, cells)
-            line = reader.line_num + 1
+        for text in lines:
+            taken = [text]
+            if '"' in text:  # which may hide separators and line ends
+                cells = next(csv.reader(chain([text], _kept(lines, taken)), settings))
+                text, width = "".join(taken), len(cells) * any(map(str.strip, cells))
+            else:
+                width = text.count(separator) + 1 if filled(text) else 0
+            if width:
+                yield Record(line, text.rstrip("\r\n"), width, dialect)
+            line += len(taken)
     except csv.Error as error:
         raise InputError(f"Cannot read line {line} of {path}: {error}. Check its quotation marks.") from error
+
+
+def _kept(lines: Iterator[str], taken: list[str]) -> Iterator[str]:
+    for text in lines:
+        taken.append(text)
+        yield text
 
 
 def _sheet(path: Path, name: str | None) -> Iterator[Record]:
@@ -90,7 +124,7 @@ def _sheet(path: Path, name: str | None) -> Iterator[Record]:
 
 def _only_table(path: Path, sheets: list[Any]) -> Any:
     shown = [sheet for sheet in sheets if sheet.sheet_state == "visible"] or sheets
-    tables = [sheet for sheet in shown if sum(len(row.cells) > 1 for row in islice(_rows(sheet), 50)) > 1]
+    tables = [sheet for sheet in shown if sum(row.width > 1 for row in islice(_rows(sheet), 50)) > 1]
     if len(tables) > 1:
         raise InputError(
             f"{path} has tables on the sheets {listed(each.title for each in tables)}. Choose with --sheet."
@@ -105,7 +139,7 @@ def _rows(sheet: Any) -> Iterator[Record]:
         while cells and not cells[-1].strip():
             cells.pop()
         if cells:
-            yield Record(line, cells)
+            yield Record(line, Dialect().joined(cells), len(cells), Dialect())
 
 
 def _text(value: object) -> str:

@@ -26,6 +26,11 @@ def is_number(text: str) -> bool:
     return bool(_marks(_tidied(text)))
 
 
+def shows(mark: str, cells: Iterable[object]) -> bool:
+    """Whether one of the cells is a number with this decimal mark, and with no other."""
+    return any(isinstance(cell, str) and mark in cell and _marks(_tidied(cell)) == mark for cell in cells)
+
+
 def unmistakable(number: float) -> str:
     """A number as text in which the point cannot be taken to stand between thousands."""
     text = repr(number).removesuffix(".0")
@@ -44,6 +49,16 @@ class Numerals:
             marks = _sampled_marks(cells)
             if 2 * sum(map(bool, marks)) > len(marks):
                 self.shown |= {each for each in marks if len(each) == 1}
+
+    @property
+    def settled(self) -> str | None:
+        """The mark that is taken for a decimal one even in 1.234 or 1,234."""
+        if self.decimal:
+            return self.decimal
+        if self.shown == {","}:
+            return None if self.separator == "," else ","
+        # A semicolon between fields is the sign of a decimal comma.
+        return "." if self.shown == {"."} or self.separator != ";" else None
 
     def read(self, cells: "pd.Series[Any]") -> "pd.Series[Any]":
         """The numbers in a column of text, with NaN for each cell that holds none."""
@@ -64,11 +79,8 @@ class Numerals:
         unclear = marked[either]
         if unclear.empty:
             return "," if self.shown == {","} else "."
-        if self.shown == {"."} or (self.shown == {","} and self.separator != ","):
-            return min(self.shown)
-        # A semicolon between fields is the sign of a decimal comma.
-        if self.separator != ";" and "." in unclear.iloc[0] and self.shown != {","}:
-            return "."
+        if self.settled and (len(self.shown) == 1 or self.settled in unclear.iloc[0]):
+            return self.settled
         raise InputError(
             f"Line {unclear.index[0]} of {self.file} has {unclear.iloc[0]!r} in the column {cells.name!r}, which could "
             "be a decimal or thousands. Name the decimal mark, with --decimal . or --decimal ,"

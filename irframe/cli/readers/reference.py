@@ -7,6 +7,7 @@ from typing import Any
 import pandas as pd
 
 from irframe.cli.readers import Reading
+from irframe.cli.readers.chunks import Chunk
 from irframe.cli.readers.columns import Columns
 from irframe.cli.readers.expectations import Expectations
 from irframe.cli.readers.header import UNNAMED
@@ -38,35 +39,38 @@ def read_reference(
         known = Vocabulary([*file.columns, *(others or [])])
         if strange := [name for name in getattr(reading, flag) if name not in known]:
             raise InputError(f"In --{flag}: {unknown('column', strange[0], file.columns)}")
-    cells = file.whole()
+    chunk = file.whole()
     dropped = set(map(Vocabulary(file.columns).spelt, reading.drop))
-    cells = cells[[name for name in file.columns if name not in dropped]]
-    cells = _named(cells, expected, file) if expected.names else _unnamed(cells, expected, file, others)
-    columns = Columns(file, cells, expected.categories)
-    for name in map(Vocabulary(cells.columns).spelt, reading.dates):
-        if name in cells and columns.frame[name].dtype.kind != "M":
+    names = [name for name in file.columns if name not in dropped]
+    if expected.names:
+        sources = _named(names, expected, file)
+    else:
+        sources = {name: name for name in _unnamed(chunk, names, expected, file, others)}
+    columns = Columns(file, chunk, sources, expected.categories)
+    for name in map(Vocabulary(sources).spelt, reading.dates):
+        if name in sources and columns.frame[name].dtype.kind != "M":
             if name not in columns.dates:
                 raise InputError(f"The column {name!r} of {path} does not hold dates. Try --date-format.")
             columns.frame[name] = columns.dates.pop(name)
-            columns.originals.pop(name, None)
+            columns.changed.discard(name)
     with aside():
         frame = columns.frame if model is None else accepted_form(columns, expected, others or [])
     return frame.reset_index(drop=True)
 
 
-def _named(cells: pd.DataFrame, expected: Expectations, file: TableFile) -> pd.DataFrame:
-    if file.reading.header_line == 0 and cells.shape[1] == len(expected.names):
-        return cells.set_axis(expected.names, axis=1)
-    own = Vocabulary(cells.columns)
+def _named(names: list[Hashable], expected: Expectations, file: TableFile) -> dict[Hashable, Hashable]:
+    """For each column of the model, its name in the file."""
+    if file.reading.header_line == 0 and len(names) == len(expected.names):
+        return dict(zip(expected.names, names, strict=True))
+    own = Vocabulary(names)
     if missing := [name for name in expected.names if name not in own]:
         raise InputError(
-            f"{file.path} lacks these columns of the model: {listed(missing)}. It has: {listed(cells.columns)}."
+            f"{file.path} lacks these columns of the model: {listed(missing)}. It has: {listed(names)}."
             + layout_advice(file, len(missing) == len(expected.names))
         )
     names = [own.spelt(name) for name in expected.names]
-    if expected.underscores and [str(name).replace(" ", "_") for name in names] == expected.names:
-        return cells[names]
-    return cells[names].set_axis(expected.names, axis=1)
+    spaced = expected.underscores and [str(name).replace(" ", "_") for name in names] == expected.names
+    return dict(zip(names if spaced else expected.names, names, strict=True))
 
 
 def layout_advice(file: TableFile, lost: bool) -> str:
@@ -77,19 +81,25 @@ def layout_advice(file: TableFile, lost: bool) -> str:
 
 
 def _unnamed(
-    cells: pd.DataFrame, expected: Expectations, file: TableFile, others: Sequence[Hashable] | None
-) -> pd.DataFrame:
+    chunk: Chunk,
+    names: list[Hashable],
+    expected: Expectations,
+    file: TableFile,
+    others: Sequence[Hashable] | None,
+) -> list[Hashable]:
     """The columns for a model that does not name its own: all but an index and a label, where those can be told."""
-    width = expected.width
+    width, cells = expected.width, chunk.frame[names]
     if cells.shape[1] != width:
         blank = [name for name in cells if str(name).startswith(UNNAMED)]
         cells = cells.drop(
-            columns=[name for name in blank if name == cells.columns[0] or (cells[name] == "").all()]
+            columns=[name for name in blank if name == cells.columns[0] or cells[name].isna().all()]
         )
     if cells.shape[1] != width:
-        absent = [name for name in cells if others is not None and name not in Vocabulary(others)]
-        counters = [name for name in cells.columns[:1] if _counts(cells[name])]
-        labels = [name for name in cells if width and set(map(str, cells[name].unique())) == expected.classes]
+        wanted = Vocabulary(cells.columns if others is None else others)
+        absent = [name for name in cells if name not in wanted]
+        counters = [name for name in cells.columns[:1] if width and _counts(cells[name])]
+        few = [name for name in cells if width and cells[name].nunique() == len(expected.classes)]
+        labels = [name for name, text in chunk.text(few).items() if set(text.unique()) == expected.classes]
         labels = labels if len(labels) == 1 else []
         for spare in (absent, labels, absent + counters, labels + counters):
             if len(set(spare)) == (cells.shape[1] - width if width else 1) < cells.shape[1]:
@@ -105,7 +115,7 @@ def _unnamed(
             f"The model takes {width or 'some'} columns, and {file.path} has {cells.shape[1]}: {listed(cells.columns)}."
             + (f" {DROP}" if cells.shape[1] > (width or 0) else layout_advice(file, True))
         )
-    return cells
+    return list(cells.columns)
 
 
 def _counts(cells: "pd.Series[Any]") -> bool:

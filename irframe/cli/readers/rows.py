@@ -9,10 +9,11 @@ from typing import Any
 import pandas as pd
 
 from irframe.cli.readers import Reading, dates
-from irframe.cli.readers.columns import BOOLEANS, filled, respelt, trimmed
+from irframe.cli.readers.chunks import Chunk
+from irframe.cli.readers.columns import BOOLEANS, filled, respelt, trimmed, unread_text
 from irframe.cli.readers.numbers import Numerals
 from irframe.cli.readers.reference import layout_advice
-from irframe.cli.readers.tables import Chunk, open_table
+from irframe.cli.readers.tables import open_table
 from irframe.cli.readers.words import Vocabulary
 from irframe.errors import InputError, brief, listed
 from irframe.results.failure import Failure
@@ -50,20 +51,31 @@ class Rows:
             self.sources = [own.spelt(name) for name in data]
 
     def count(self) -> int:
-        return sum(len(chunk.frame) for chunk in self.file.chunks())
+        return sum(len(chunk.lines) for chunk in self.file.chunks())
 
     def starting_at(self, start: int) -> Iterator["pd.Series[Any] | Failure"]:
         for place, chunk in enumerate(self.file.chunks()):
-            if start < len(chunk.frame) or not place:  # the first shows how the file spells numbers and dates
+            if start < len(chunk.lines) or not place:  # the first shows how the file spells numbers and dates
                 yield from self._read(chunk, start)
-            start = max(0, start - len(chunk.frame))
+            start = max(0, start - len(chunk.lines))
 
     def _read(self, chunk: Chunk, start: int) -> Iterator["pd.Series[Any] | Failure"]:
-        frame, faults = chunk
+        frame, faults = chunk.frame, chunk.faults
         pairs = list(zip(self.columns, self.sources, strict=True))
-        if not self.file.typed:
-            self.numerals.learn(trimmed(frame[source]) for column, source in pairs if column.kind == "number")
-        values = [column.read(frame[source], faults) for column, source in pairs]
+        if self.file.typed:
+            text = dict(
+                chunk.text([source for column, source in pairs if not column.fits(frame[source])]).items()
+            )
+        else:
+            numbers = [source for column, source in pairs if column.kind == "number"]
+            text = unread_text(chunk, numbers, self.file, self.numerals)
+            text |= dict(chunk.text([source for column, source in pairs if column.kind != "number"]).items())
+        values = [
+            column.read(text[source], faults)
+            if source in text
+            else (frame[source].tolist() if self.file.typed else column.listed(frame[source]))
+            for column, source in pairs
+        ]
         for line, *row in islice(zip(frame.index, *values, strict=True), start, None):
             if line in faults:
                 yield Failure(error=InputError.__name__, message=faults[line])
@@ -96,12 +108,19 @@ class _Column:
     def _levels(self) -> "pd.Series[Any]":
         return pd.Series(self.data.dropna().unique().tolist())
 
+    def fits(self, values: "pd.Series[Any]") -> bool:
+        return _KINDS.get(pd.api.types.infer_dtype(values), "text") == self.kind
+
+    def listed(self, values: "pd.Series[Any]") -> list[Any]:
+        """Values that are of the data's kind, with numbers of its type."""
+        if self.kind != "number":
+            return values.tolist()
+        if self.inferred == "integer":  # one gap in a chunk would make floats of them all
+            return [int(value) if value % 1 == 0 else value for value in values.tolist()]
+        return values.astype(float).tolist()
+
     def read(self, cells: "pd.Series[Any]", faults: dict[int, str]) -> list[Any]:
-        """The column's values. A cell that is not of the data's kind adds to `faults`."""
-        if self.file.typed:
-            if _KINDS.get(pd.api.types.infer_dtype(cells), "text") == self.kind:
-                return cells.tolist()
-            cells = cells.astype(str).where(cells.notna(), "")
+        """The values that text stands for. A cell that is not of the data's kind adds to `faults`."""
         text, kind = trimmed(cells), "date" if self.written else self.kind
         if kind == "text":
             given = filled(cells)
@@ -112,9 +131,7 @@ class _Column:
             values = self._dates(text) if kind == "date" else text.str.lower().map(_FLAGS)
         for line, cell in text[values.isna() & text.notna()].items():
             faults.setdefault(line, self._fault(line, cell, kind))  # type: ignore[arg-type]
-        if self.inferred == "integer":  # one gap in a chunk would make floats of them all
-            return [int(value) if value % 1 == 0 else value for value in values.tolist()]
-        return (values.astype(float) if kind == "number" else values).tolist()
+        return self.listed(values)
 
     def _dates(self, text: "pd.Series[Any]") -> "pd.Series[Any]":
         if self.spelling is None:

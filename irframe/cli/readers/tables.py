@@ -1,17 +1,16 @@
 """A table in a CSV, TSV, Parquet or xlsx file, read a chunk at a time."""
 
-from collections.abc import Hashable, Iterator, Sequence
+from collections.abc import Hashable, Iterable, Iterator, Sequence
 from functools import cache
-from itertools import dropwhile, islice
+from itertools import chain, dropwhile, islice
 from pathlib import Path
-from typing import NamedTuple
-
-import pandas as pd
 
 from irframe import limits
 from irframe.cli.readers import Reading, check_file
-from irframe.cli.readers.grid import Record, open_grid
+from irframe.cli.readers.chunks import Chunk, CsvChunk
+from irframe.cli.readers.grid import Dialect, Record, open_grid
 from irframe.cli.readers.header import UNNAMED, column_names, find_header, holds_totals, holds_units
+from irframe.cli.readers.numbers import shows
 from irframe.cli.readers.texts import is_assumed
 from irframe.cli.streams import note
 from irframe.errors import InputError, blame
@@ -23,13 +22,6 @@ GAPS = frozenset(
 _HEAD = 50
 _CHUNK_CELLS, _LEAST_ROWS = 2**16, 1024
 _FEWER = "Keep only the columns that the model takes."
-
-
-class Chunk(NamedTuple):
-    frame: pd.DataFrame
-    """Indexed by line. Unless the file has types of its own, every cell is text."""
-    faults: dict[int, str]
-    """What is wrong with some of the lines."""
 
 
 class TableFile:
@@ -46,9 +38,16 @@ class TableFile:
         if not head:
             raise InputError(f"{path} has no rows.")
         self.assumed = self.separator is not None and is_assumed(path, reading)
-        limits.check(f"columns in {path}", max(len(each.cells) for each in head), limits.COLUMNS, _FEWER)
+        limits.check(f"columns in {path}", max(each.width for each in head), limits.COLUMNS, _FEWER)
+        # pandas splits at one byte only.
+        self._dialect = head[0].dialect if head[0].dialect.delimiter.isascii() else Dialect()
+        commas = self.separator not in (",", None) and shows(
+            ",", (cell for each in head for cell in each.cells)
+        )
+        self.decimal = reading.decimal or ("," if commas else ".")
+        """The mark that pandas is told of. `Numerals` decides whether its numbers stand."""
         if reading.header_line == 0:
-            self.above, self.columns = 0, list(range(len(head[0].cells)))
+            self.above, self.columns = 0, list(range(head[0].width))
             return
         header = head[0] if reading.header_line else find_header(path, head, expected)
         self.above, self.columns = header.line, column_names(header.cells)
@@ -60,40 +59,50 @@ class TableFile:
             self._note(f"Line {self.above} of {path} is left out: it holds units, not values.")
 
     def chunks(self) -> Iterator[Chunk]:
+        return map(self._chunk, self._batches())
+
+    def whole(self) -> Chunk:
+        chunk = self._chunk(chain.from_iterable(self._batches()))
+        if chunk.faults:
+            raise InputError(chunk.faults[min(chunk.faults)])
+        if not chunk.lines:
+            raise InputError(f"{self.path} has no rows.")
+        return chunk
+
+    def _batches(self) -> Iterator[list[Record]]:
         records = dropwhile(lambda each: each.line <= self.above, open_grid(self.path, self.reading).records)
         size = max(_LEAST_ROWS, _CHUNK_CELLS // len(self.columns))
         rows = list(islice(records, size + 1))
         while len(rows) > size:
-            yield self._chunk(rows[:size])
+            yield rows[:size]
             rows = [rows[-1], *islice(records, size)]
         if rows and holds_totals(rows[-1], rows[:-1]):
             self._note(f"Line {rows.pop().line} of {self.path} is left out: it holds totals.")
         if rows:
-            yield self._chunk(rows)
+            yield rows
 
-    def whole(self) -> pd.DataFrame:
-        frames = []
-        for frame, faults in self.chunks():
-            if faults:
-                raise InputError(faults[min(faults)])
-            frames.append(frame)
-        if not frames:
-            raise InputError(f"{self.path} has no rows.")
-        return pd.concat(frames)
+    def _chunk(self, rows: Iterable[Record]) -> Chunk:
+        chunk, width = CsvChunk(self.columns, self._dialect, self.decimal), len(self.columns)
+        for row in rows:
+            text = row.text
+            if row.width != width or row.dialect != self._dialect or "\0" in text:
+                if fault := self._fault(row):
+                    chunk.faults[row.line] = f"Line {row.line} of {self.path} {fault}"
+                text = self._dialect.joined((([] if fault else row.cells) + [""] * width)[:width])
+            chunk.lines.append(row.line)
+            chunk.content.write(f"{text}\n".encode())
+        return chunk
 
-    def _chunk(self, rows: list[Record]) -> Chunk:
-        width, faults = len(self.columns), {}
-        for line, cells in rows:
-            if len(cells) != width:
-                unnamed = all(str(name).startswith(UNNAMED) for name in self.columns[len(cells) :])
-                if self.separator and (not unnamed or any(map(str.strip, cells[width:]))):
-                    faults[line] = (
-                        f"Line {line} of {self.path} has {len(cells)} fields, and the header has {width}. "
-                        f"Mend the line, put quotes around a value that holds {self.separator!r}, or pass --separator."
-                    )
-                cells[:] = (cells + [""] * width)[:width]
-        lines, values = zip(*rows, strict=True)
-        return Chunk(pd.DataFrame(list(values), index=list(lines), columns=self.columns, dtype=str), faults)
+    def _fault(self, row: Record) -> str | None:
+        if "\0" in row.text:  # pandas would cut the value short there
+            return "holds a NUL. Mend the line, or name the file's encoding, as in --encoding utf-16-le."
+        unnamed = all(str(name).startswith(UNNAMED) for name in self.columns[row.width :])
+        if self.separator and (not unnamed or any(map(str.strip, row.cells[len(self.columns) :]))):
+            return (
+                f"has {row.width} fields, and the header has {len(self.columns)}. "
+                f"Mend the line, put quotes around a value that holds {self.separator!r}, or pass --separator."
+            )
+        return None
 
 
 class ParquetFile(TableFile):
@@ -115,15 +124,14 @@ class ParquetFile(TableFile):
         done = 0
         with blame(f"Reading {self.path} as Parquet", InputError):
             for batch in self.file.iter_batches(max(_LEAST_ROWS, _CHUNK_CELLS // len(self.columns))):
-                yield Chunk(batch.to_pandas().set_axis(range(done + 1, done + len(batch) + 1)), {})
+                yield Chunk(batch.to_pandas().set_axis(range(done + 1, done + len(batch) + 1)))
                 done += len(batch)
 
-    def whole(self) -> pd.DataFrame:
+    def whole(self) -> Chunk:
         cells = self.file.metadata.num_rows * len(self.columns)
         limits.check(f"cells in {self.path}", cells, limits.FILE_BYTES // 8, "Use a sample of its rows.")
         with blame(f"Reading {self.path} as Parquet", InputError):
-            frame: pd.DataFrame = self.file.read().to_pandas()
-        return frame
+            return Chunk(self.file.read().to_pandas())
 
 
 def open_table(path: Path, reading: Reading, expected: Sequence[Hashable] = ()) -> TableFile:

@@ -49,11 +49,11 @@ def accepted_form(columns: Columns, expected: Expectations, others: Sequence[Has
 
 def _check_respelt(columns: Columns, expected: Expectations, outputs: Any) -> None:
     """Refuse to choose for a model that also takes a column as the file spells it, and then answers otherwise."""
-    reading = columns.reading
-    for name, original in () if columns.file.typed else columns.originals.items():
+    reading, head = columns.reading, columns.frame.head(_TRIED_ROWS)
+    for name, original in () if columns.file.typed else columns.originals(_TRIED_ROWS).items():
         dated = name in columns.dates
         if not (reading.date_format if dated else reading.decimal) and name not in expected.categories:
-            other = _tried(_with(columns.frame, {name: original}), expected)
+            other = _tried(_with(head, {name: original}), expected)
             if not isinstance(other, IrframeError) and not np.array_equal(outputs, other):
                 advice = (
                     "--date-format if it takes dates as 2024-01-31"
@@ -84,7 +84,7 @@ def _other_forms(columns: Columns) -> Iterator[pd.DataFrame]:
     changes = [
         {name: columns.dates[name] for name in some} for size in sizes for some in combinations(dated, size)
     ]
-    for change in [*changes, {}, *filter(None, [columns.originals])]:
+    for change in [*changes, {}, *filter(None, [columns.originals()])]:
         form = _with(columns.frame, change)
         if change:
             yield form
