@@ -29,7 +29,9 @@ class Model:
         known = self.adapter.classes
         if known is not None and self.given_classes is not None:
             self._check_names(list(known), self.given_classes)
-        self.classes = self.given_classes if classes is not None else None if known is None else list(known)
+        self.classes = (
+            self.given_classes if classes is not None else None if known is None else _distinct(known)
+        )
         self.width: int | None = None
         """How many outputs there are, once the model has answered."""
 
@@ -94,6 +96,15 @@ class Model:
             raise ModelError(
                 f"classes= has the model's own classes in another order. Its order is {brief(own)}."
             )
+
+
+def _distinct(names: Iterable[Any]) -> list[Any]:
+    """Names that each mean one output. Some ImageNet models call both the bird and the machine "crane"."""
+    columns: dict[Any, int] = {}
+    return [
+        name if columns.setdefault(name, column) == column else f"{name} ({column})"
+        for column, name in enumerate(names)
+    ]
 
 
 def _adapt(model: Any) -> Adapter:

@@ -20,6 +20,8 @@ def named_columns(raw: Any) -> tuple[Any, list[Any] | None]:
     if hasattr(raw, "detach"):
         raw = raw.detach().cpu()
         return (raw.double() if raw.is_floating_point() else raw).numpy(), None
+    if hasattr(_first(raw), "detach"):
+        return [named_columns(each)[0] for each in raw], None
     if hasattr(raw, "columns"):
         return raw.to_numpy(), list(raw.columns)
     if isinstance(_first(_first(raw)), Mapping) or isinstance(_first(raw), Mapping):

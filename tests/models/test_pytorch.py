@@ -195,6 +195,21 @@ def test_a_module_runs_in_evaluation_mode_and_is_left_as_it_came_even_if_it_rais
     assert pickle.dumps({name: value.numpy() for name, value in module.state_dict().items()}) == before
 
 
+def test_two_classes_of_one_name_are_told_apart():
+    module = timm.create_model(
+        "test_resnet", num_classes=2, pretrained_cfg_overlay={"label_names": ["crane"] * 2}
+    )
+    module.forward = lambda inputs: torch.stack([0 * inputs.mean((1, 2, 3)), 9 + inputs.mean((1, 2, 3))], 1)
+    e = irframe.explain(module, PHOTO, segmenter="grid:rows=1,columns=2")
+    assert e.target == "crane (1)" and irframe.verify(e, module, PHOTO)
+
+
+def test_a_function_may_return_a_tensor_for_each_input():
+    weights = torch.tensor([2.0], requires_grad=True)
+    e = irframe.explain(lambda texts: [weights * ("a" in text) for text in texts], "a b")
+    assert (e.effects[0].label, e.effects[0].weight) == ("a", pytest.approx(2))
+
+
 def test_an_adapter_pickles():
     adapter, batch = TorchAdapter(tiny()), PHOTO[None]
     assert np.array_equal(
