@@ -7,7 +7,6 @@ import numpy as np
 from attrs import validators
 
 from irframe import Cell, Condition, Evidence
-from irframe_builtins._trees import grow
 
 
 @attrs.frozen(kw_only=True)
@@ -28,6 +27,8 @@ class Tree:
         return "model" if self.scope == "global" else "neighbourhood"
 
     def discretise(self, evidence: Evidence, rng: np.random.Generator) -> list[Cell]:
+        from irframe_builtins._trees import grow
+
         assert evidence.outputs is not None
         columns = dict(enumerate(evidence.table.columns))
         nodes, _ = grow(

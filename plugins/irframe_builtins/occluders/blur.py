@@ -3,7 +3,6 @@
 import attrs
 import numpy as np
 from attrs.validators import and_, gt, le, optional
-from scipy.ndimage import gaussian_filter
 
 from irframe import Floats, Ints
 from irframe_builtins._resizing import resize
@@ -21,6 +20,8 @@ class Blur:
     sigma: float | None = attrs.field(default=None, validator=optional(and_(gt(0.0), le(1e6))))
 
     def fill(self, image: Floats, segments: Ints, rng: np.random.Generator) -> Floats:
+        from scipy.ndimage import gaussian_filter
+
         height, width = image.shape[:2]
         sigma = self.sigma or max(height / 20, width / 20, 1)
         scale = min(1, _WORKING_SIGMA / sigma)

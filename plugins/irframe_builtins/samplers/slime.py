@@ -3,15 +3,17 @@
 import math
 from collections.abc import Callable
 from functools import partial
-from typing import ClassVar
+from typing import TYPE_CHECKING, ClassVar
 
 import attrs
 import numpy as np
 from attrs import validators
 
 from irframe import Draws, Floats, Ints, Locality, Sample, Table
-from irframe_builtins.samplers._contributions import Forest
 from irframe_builtins.samplers.marginal import kernel, marginal_rows
+
+if TYPE_CHECKING:
+    from irframe_builtins.samplers._contributions import Forest
 
 
 @attrs.frozen(kw_only=True)
@@ -34,6 +36,8 @@ class Slime:
     width: float = attrs.field(default=0.75, validator=validators.ge(1e-6))
 
     def prepare(self, table: Table, predict: Callable[[Floats], Floats], draws: Draws) -> "PreparedSlime":
+        from irframe_builtins.samplers._contributions import Forest
+
         rows = marginal_rows(table, draws)
         forest = Forest(rows, predict(rows), self.trees, draws.rng)
         # Sturges' rule counts 11 bins for 1,000 rows. The authors count their edges, and use 12.
@@ -47,7 +51,7 @@ class Slime:
 
 @attrs.frozen(eq=False)
 class PreparedSlime:
-    forest: Forest
+    forest: "Forest"
     edges: Floats
     """(bins + 1, columns, classes) quantiles of the contributions."""
     width: float

@@ -3,7 +3,6 @@
 import attrs
 import numpy as np
 from attrs.validators import ge, gt, le
-from skimage.segmentation import quickshift
 
 from irframe import Floats, Ints
 from irframe_builtins._resizing import resize, resize_labels, shape_within
@@ -30,6 +29,8 @@ class Quickshift:
     ratio: float = attrs.field(default=0.2, validator=[ge(0), le(1)])
 
     def segment(self, image: Floats) -> Ints:
+        from skimage.segmentation import quickshift
+
         small = resize(image, shape_within(image.shape, _MOST_PIXELS, _LEAST_PIXELS))
         # In single precision, the noise that breaks ties in flat regions would be rounded away.
         colours = perceptual(small.astype(np.float64))

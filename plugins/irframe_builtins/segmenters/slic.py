@@ -5,8 +5,6 @@ import math
 import attrs
 import numpy as np
 from attrs.validators import ge, gt, le
-from skimage.measure import label
-from skimage.segmentation import slic
 
 from irframe import Floats, Ints
 from irframe_builtins._resizing import resize, resize_labels, shape_within
@@ -43,6 +41,9 @@ class Slic:
 
     def _superpixels(self, colours: Floats, count: int) -> Ints:
         """At least `count` connected regions, numbered from 0."""
+        from skimage.measure import label
+        from skimage.segmentation import slic
+
         height, width = colours.shape[:2]
         if height * width <= max(_FEW_PIXELS, count * _SURPLUS):
             return np.arange(height * width).reshape(height, width)

@@ -1,13 +1,15 @@
 """A decision tree as the surrogate (Sokol & Flach, section 4)."""
 
-from typing import ClassVar, Literal
+from typing import TYPE_CHECKING, ClassVar, Literal
 
 import attrs
 import numpy as np
 from attrs import validators
 
 from irframe import Bools, Cell, Column, Design, Fit, Floats, Ints, Node
-from irframe_builtins._trees import Split, grow
+
+if TYPE_CHECKING:
+    from irframe_builtins._trees import Split
 
 _CLASSES = 8
 
@@ -53,7 +55,9 @@ class Tree:
 
     def _grow(
         self, design: Design, outputs: Floats, weights: Floats, rng: np.random.Generator
-    ) -> list[Split | None]:
+    ) -> list["Split | None"]:
+        from irframe_builtins._trees import grow
+
         rows = design.raw.rows if design.raw else design.concepts.astype(float)
         columns = dict(
             enumerate(design.raw.table.columns if design.raw else [Column("", "integer")] * rows.shape[1])
@@ -86,7 +90,7 @@ class _Reader:
     weights: Floats
     replicate: Ints
 
-    def read(self, splits: list[Split | None]) -> Fit:
+    def read(self, splits: list["Split | None"]) -> Fit:
         design, cells, nodes = self.design, list[Cell](), []
         everything = np.ones(len(self.weights), bool)
         pending = {0: (everything, self._means(everything, None))}
@@ -119,7 +123,7 @@ class _Reader:
             cells=tuple(cells),
         )
 
-    def _turned(self, split: Split, cells: list[Cell]) -> tuple[int, int, int, Bools]:
+    def _turned(self, split: "Split", cells: list[Cell]) -> tuple[int, int, int, Bools]:
         """A split's concept, its children for presence and absence, and where the concept is present."""
         condition, inside, outside = split
         raw = self.design.raw
