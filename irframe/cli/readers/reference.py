@@ -7,6 +7,7 @@ from typing import Any
 import pandas as pd
 
 from irframe.cli.readers import Reading
+from irframe.cli.readers.agreement import check_agreement
 from irframe.cli.readers.chunks import Chunk
 from irframe.cli.readers.columns import Columns
 from irframe.cli.readers.expectations import Expectations
@@ -34,7 +35,8 @@ def read_reference(
     if isinstance(rows, Sequence):
         expected.names, rows = expected.names or list(rows), None
     file = open_table(path, reading, expected.names)
-    others = None if rows is None else open_table(rows, reading, expected.names or file.columns).columns
+    rows_file = None if rows is None else open_table(rows, reading, expected.names or file.columns)
+    others = rows_file.columns if rows_file else None
     for flag in ("drop", "dates", "verbatim"):
         known = Vocabulary([*file.columns, *(others or [])])
         if strange := [name for name in getattr(reading, flag) if name not in known]:
@@ -55,6 +57,8 @@ def read_reference(
             columns.changed.discard(name)
     with aside():
         frame = columns.frame if model is None else accepted_form(columns, expected, others or [])
+        if model is not None and rows_file and rows != path:
+            check_agreement(frame, file, rows_file, expected)
     return frame.reset_index(drop=True)
 
 

@@ -21,10 +21,10 @@ def accepted_form(columns: Columns, expected: Expectations, others: Sequence[Has
     """The first form of the table that the model runs on. `others` are the names in the file of rows."""
 
     def runs(frame: pd.DataFrame) -> bool:
-        return not isinstance(_tried(frame, expected), IrframeError)
+        return not isinstance(tried(frame, expected), IrframeError)
 
     frame = columns.frame
-    outputs = _tried(frame, expected)
+    outputs = tried(frame, expected)
     if not isinstance(outputs, IrframeError):
         _check_respelt(columns, expected, outputs)
         return frame
@@ -53,7 +53,7 @@ def _check_respelt(columns: Columns, expected: Expectations, outputs: Any) -> No
     for name, original in () if columns.file.typed else columns.originals(_TRIED_ROWS).items():
         dated = name in columns.dates
         if not (reading.date_format if dated else reading.decimal) and name not in expected.categories:
-            other = _tried(_with(head, {name: original}), expected)
+            other = tried(with_columns(head, {name: original}), expected)
             if not isinstance(other, IrframeError) and not np.array_equal(outputs, other):
                 advice = (
                     "--date-format if it takes dates as 2024-01-31"
@@ -85,22 +85,22 @@ def _other_forms(columns: Columns) -> Iterator[pd.DataFrame]:
         {name: columns.dates[name] for name in some} for size in sizes for some in combinations(dated, size)
     ]
     for change in [*changes, {}, *filter(None, [columns.originals()])]:
-        form = _with(columns.frame, change)
+        form = with_columns(columns.frame, change)
         if change:
             yield form
         if words := [name for name in form if pd.api.types.infer_dtype(form[name]) == "string"]:
             yield form.astype(dict.fromkeys(words, "category"))  # as LightGBM and XGBoost need them
 
 
-def _with(frame: pd.DataFrame, changes: dict[Hashable, Any]) -> pd.DataFrame:
-    return pd.DataFrame({name: changes.get(name, frame[name]) for name in frame}, copy=False)
+def with_columns(frame: pd.DataFrame, changes: dict[Hashable, Any]) -> pd.DataFrame:
+    return pd.DataFrame({name: changes.get(name, frame[name]) for name in frame}, frame.index, copy=False)
 
 
-def _tried(frame: pd.DataFrame, expected: Expectations) -> Any:
+def tried(frame: pd.DataFrame, expected: Expectations, rows: int = _TRIED_ROWS) -> Any:
     """The model's outputs for the first rows, or its error."""
     assert expected.adapter
     try:
         with blame(f"On the first rows of --data, the model {expected.adapter.name}", ModelError):
-            return expected.adapter(frame.head(_TRIED_ROWS).reset_index(drop=True).copy())
+            return expected.adapter(frame.head(rows).reset_index(drop=True).copy())
     except IrframeError as error:
         return error
