@@ -127,14 +127,21 @@ def purity(source: Path, reading: "Reading", label: str = "", model: str = "", *
     """How uniform a discretiser's cells are, and how many it takes."""
     from irframe import audit
     from irframe.cli.readers.reference import read_reference
+    from irframe.cli.readers.words import Vocabulary
 
     if bool(label) == bool(model):
         raise InputError("Say whose purity to measure, with either --label COLUMN or --model MODEL.")
     loaded = load_model(model) if model else None
     frame = read_reference(source, loaded, reading)
-    if label and label not in frame:
+    column = Vocabulary(frame.columns).spelt(label)
+    if label and column not in frame:
         raise InputError(f"In --label: {unknown('column', label, frame.columns)}")
-    labels = frame.pop(label) if label else None
+    labels = frame.pop(column) if label else None
+    if labels is not None and labels.hasnans:
+        raise InputError(
+            f"The column {label!r} of {source} is empty in row {labels.isna().argmax()}, counted from 0. "
+            "Give each row a label, or leave such rows out."
+        )
     return audit.purity(frame, labels, model=loaded, **settings)
 
 

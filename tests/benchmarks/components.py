@@ -4,6 +4,7 @@ import subprocess
 import sys
 import tempfile
 import time
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -11,6 +12,9 @@ import pandas as pd
 from skimage import data as pictures
 
 import irframe
+from irframe.cli.readers import Reading
+from irframe.cli.readers.reference import read_table
+from irframe.cli.readers.rows import Rows
 from irframe.composition.discovery import registry
 
 MODEL = "import numpy as np\ndef f(batch):\n    return np.arange(len(batch)) % 7.0\n"
@@ -88,9 +92,24 @@ def commands(large, repeats):
             yield ("command", name), _milliseconds(call, repeats)
 
 
+def reading(large, repeats):
+    table = _inputs(large)[0].round(4)
+    with tempfile.TemporaryDirectory() as folder:
+        path = Path(folder, "t.csv")
+        for form, marks in {"CSV": {}, "CSV with decimal commas": {"sep": ";", "decimal": ","}}.items():
+            table.to_csv(path, index=False, **marks)
+            calls = {
+                "pandas.read_csv": partial(pd.read_csv, path, **marks),
+                "as --data": partial(read_table, path),
+                "its last row": lambda: next(Rows(path, table, Reading()).starting_at(len(table) - 1)),
+            }
+            for name, call in calls.items():
+                yield (form, name), _milliseconds(call, repeats)
+
+
 def run(quick=False):
     sizes = {"small, ms": False} if quick else {"small, ms": False, "large, ms": True}
-    for measure in (built_ins,) if quick else (built_ins, commands):
+    for measure in (built_ins,) if quick else (built_ins, reading, commands):
         yield pd.DataFrame(
             {name: dict(measure(large, 1 if quick or large else 3)) for name, large in sizes.items()}
         )

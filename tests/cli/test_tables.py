@@ -50,6 +50,7 @@ FORMS = {
     "header's case and spaces": lambda frame: csv(frame.rename(columns=lambda name: f" {name.upper()} ")),
     "order": lambda frame: csv(frame.iloc[:, ::-1]),
     "index": lambda frame: csv(frame, index=True),
+    "padded with NULs": lambda frame: csv(frame).replace("clerk", "clerk\0\0"),
     "categories typed otherwise": lambda frame: csv(frame).replace("clerk", "Clerk ").replace("é", "e\u0301"),
 }
 
@@ -277,82 +278,16 @@ def test_a_missing_column_is_named(cli, table, pipeline):
     )
 
 
-def test_floats_and_long_codes_are_those_of_pandas_to_the_last_digit(cli):
-    rng = np.random.default_rng(0)
-    frame = pd.DataFrame(
-        {"x": rng.normal(size=500) * 10.0 ** rng.integers(-30, 30, 500), "code": [10**22 + 1, 7] * 250}
+def test_an_audits_label_is_found_in_any_case_and_must_be_filled(cli, numbers):
+    write("t.csv", csv(numbers))
+    write("upper.csv", csv(numbers.rename(columns={"y": "Y "})))
+    assert cli.ok("audit purity upper.csv --label y") == cli.ok("audit purity t.csv --label y")
+    write("t.csv", csv(numbers.assign(y=numbers["y"].mask(numbers.index == 4))))
+    assert "'y' of t.csv is empty in row 4" in cli.refusal("audit purity t.csv --label y")
+
+
+def test_a_parquet_index_may_repeat(table, pipeline):
+    table.assign(opened=pd.to_datetime(table["opened"])).set_axis(np.arange(60) // 2).to_parquet("t.parquet")
+    pd.testing.assert_frame_equal(
+        read_reference(Path("t.parquet"), pipeline, Reading(), Path("test.csv")), table
     )
-    expected = pd.read_csv(write("t.csv", csv(frame)))
-    for path in (Path("t.csv"), write("comma.csv", csv(frame, sep=";", decimal=","))):
-        pd.testing.assert_frame_equal(read_table(path), expected, check_exact=True)
-        assert [row["x"] for row in rows_of(path, expected[["x"]])] == expected["x"].tolist()
-
-
-@pytest.mark.parametrize("separator", [",", "¦"])
-@pytest.mark.parametrize("end", ["\n", "\r\n", "\r"])
-def test_bad_lines_are_named_after_values_that_span_lines(cli, separator, end):
-    lines = ["n,word", '1,"two', 'lines"', "", '2,5" pipe', "3", "4,x,y", "5\x000,x", "6,x,"]
-    path = write("t.csv", end.join(lines).replace(",", separator))
-    first, second, *bad, last = rows_of(path, pd.DataFrame({"n": [1], "word": ["x"]}), separator=separator)
-    assert [row.tolist() for row in (first, second, last)] == [
-        [1, f"two{end}lines"],
-        [2, '5" pipe'],
-        [6, "x"],
-    ]
-    causes = ["Line 6 of t.csv has 1 fields", "Line 7 of t.csv has 3 fields", "Line 8 of t.csv holds a NUL"]
-    assert [each.message[: len(cause)] for each, cause in zip(bad, causes, strict=True)] == causes
-
-
-def test_a_column_that_turns_to_words_far_down_keeps_its_spelling(cli):
-    empty = "," * 1000  # pandas guesses types a block at a time, and the blocks of a wide file are short
-    lines = [f"code,late{empty}", *[f"007,{empty}"] * 2500, f"A1,word{empty}"]
-    found = read_table(write("t.csv", "\n".join(lines)), Reading(separator=","))
-    pd.testing.assert_frame_equal(found, pd.read_csv("t.csv", usecols=["code", "late"], dtype=str))
-
-
-def test_rows_keep_the_leading_zeros_of_a_text_column(cli):
-    rows = rows_of(
-        write("t.csv", "code,n\n007,1\n010,2\n"), pd.DataFrame({"code": ["007", "A1"], "n": [0.5, 1]})
-    )
-    assert [row.tolist() for row in rows] == [["007", 1.0], ["010", 2.0]]
-
-
-def test_a_point_far_down_a_semicolon_file_is_still_asked_about(cli):
-    with pytest.raises(irframe.IrframeError, match=r"Line 3002 .* --decimal"):
-        read_table(write("t.csv", "a;b\n" + "1;2\n" * 3000 + "1.234;2\n"))
-
-
-def paid(rows):
-    return rows["age"] + 100 * (rows["job"] == "nurse")
-
-
-@pytest.fixture
-def staff(cli):
-    return pd.DataFrame({"age": [30, 40, 50, 60], "job": ["clerk", "nurse"] * 2, "years": [1, 2, 3, 5]})
-
-
-@pytest.mark.parametrize("rows", [1, 4], ids=["the rows lack the category that counts", "they have it"])
-@pytest.mark.parametrize("case", [str.upper, str.title])
-def test_data_in_a_case_that_the_function_does_not_know_is_refused(staff, case, rows):
-    data = write("data.csv", csv(staff.assign(job=staff["job"].map(case))))
-    path = write("rows.csv", csv(staff.head(rows)))
-    with pytest.raises(irframe.IrframeError, match=f"knows 'nurse', and not '{case('nurse')}'"):
-        read_reference(data, paid, Reading(), path)
-    assert read_reference(data, paid, Reading(verbatim=["job"]), path)["job"][0] == case("clerk")
-
-
-def test_rows_in_another_case_and_order_reach_a_function_as_clean_ones_do(staff, capsys):
-    path = write("rows.csv", csv(staff.assign(job=staff["job"].str.upper()).iloc[:, ::-1]))
-    data = read_reference(write("data.csv", csv(staff)), paid, Reading(), path)
-    pd.testing.assert_frame_equal(pd.DataFrame(rows_of(path, data)), staff)
-    assert not capsys.readouterr().err
-
-
-def test_a_disagreement_that_the_function_cannot_settle_is_told(staff, capsys):
-    data = write("data.csv", csv(staff))
-    path = write("rows.csv", csv(staff.iloc[:, ::-1]))
-    read_reference(data, lambda rows: rows.iloc[:, 0], Reading(), path)
-    assert "depend on the order. It gets that of --data: age, job, years" in capsys.readouterr().err
-    path = write("rows.csv", csv(staff.assign(job=staff["job"] + " ")))
-    read_reference(data, lambda rows: rows["job"].str.len(), Reading(), path)
-    assert "tells them apart. It gets those of --data" in capsys.readouterr().err

@@ -1,7 +1,6 @@
 """Giving a file's columns of text their types."""
 
 from collections.abc import Hashable, Mapping, Sequence
-from contextlib import suppress
 from typing import Any
 
 import pandas as pd
@@ -118,9 +117,10 @@ class Columns:
             if flags.count() == text.count():
                 return flags
         if mostly_numbers(text):
-            if text.str.fullmatch(r"[-+]?[0-9]{19,}").any():  # a float would lose digits of such a code
-                with suppress(ValueError):
-                    return pd.to_numeric(given)
+            if text.str.len().max() > 18 and not given.str.contains("[^-+0-9]", na=False).any():
+                return filled(
+                    self.chunk.frame[self.sources[cells.name]]
+                )  # a float would lose digits of these
             numbers = self.numerals.read(text)
             if self._complete(numbers, text, "number"):
                 if text.str.contains("[^-+.0-9einfEINF]").any():

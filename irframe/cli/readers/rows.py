@@ -150,8 +150,8 @@ class _Column:
         return pd.Series(map(seen.get, parsed, fresh), text.index, object).where(parsed.notna())
 
     def _fault(self, line: Hashable, cell: str, kind: str) -> str:
+        found = f"Line {line} of {self.file.path} has {brief(cell, 60)} in the column {self.data.name!r}"
+        if self.data.isna().all():
+            return f"{found}, which is empty in --data."
         advice = {"date": "Mend it, or pass --date-format.", "number": "Mend it, or leave the cell empty."}
-        return (
-            f"Line {line} of {self.file.path} has {brief(cell, 60)} in the column {self.data.name!r}, "
-            f"where --data has {kind}s. {advice.get(kind, 'Write true or false.')}"
-        )
+        return f"{found}, where --data has {kind}s. {advice.get(kind, 'Write true or false.')}"

@@ -88,13 +88,14 @@ class TableFile:
             if row.width != width or row.dialect != self._dialect or "\0" in text:
                 if fault := self._fault(row):
                     chunk.faults[row.line] = f"Line {row.line} of {self.path} {fault}"
-                text = self._dialect.joined((([] if fault else row.cells) + [""] * width)[:width])
+                cells = [] if fault else [cell.strip("\0") for cell in row.cells]
+                text = self._dialect.joined((cells + [""] * width)[:width])
             chunk.lines.append(row.line)
             chunk.content.write(f"{text}\n".encode())
         return chunk
 
     def _fault(self, row: Record) -> str | None:
-        if "\0" in row.text:  # pandas would cut the value short there
+        if any("\0" in cell.strip("\0") for cell in row.cells):  # pandas would cut the value short there
             return "holds a NUL. Mend the line, or name the file's encoding, as in --encoding utf-16-le."
         unnamed = all(str(name).startswith(UNNAMED) for name in self.columns[row.width :])
         if self.separator and (not unnamed or any(map(str.strip, row.cells[len(self.columns) :]))):
