@@ -58,7 +58,7 @@ def fit_target(around: Neighbourhood, concepts: Concepts, column: int) -> Fitted
         encoded = concepts.encode(around.points)
     with spec.surrogate.running():
         _check(fit, design, len(concepts), spec.surrogate)
-    return Fitted(concepts, encoded, design, fit, Ranking(fit, design, encoded))
+    return Fitted(concepts, encoded, design, fit, Ranking(fit, design, encoded, around.decoys))
 
 
 def _weights(around: Neighbourhood, encoded: Bools, column: int) -> Floats:

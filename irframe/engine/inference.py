@@ -1,5 +1,6 @@
 """The noise in a fit: standard errors, tied ranks, and whether the leading concepts have settled."""
 
+import math
 from functools import cached_property, lru_cache
 
 import numpy as np
@@ -12,6 +13,7 @@ from irframe.values.fitting import Design, Fit
 LEADING = 5
 _TOLERANCE = 0.25  # of the largest weight: how wide an interval may be and count as settled
 _ROUNDING = 1e-10  # of the outputs' size: weights below it are floating-point error
+_LEAST_LEFT = 0.1  # decoys can cancel exactly where a concept does not
 
 
 def jackknife(refits: Floats) -> Floats:
@@ -35,15 +37,33 @@ def stderr(refits: Floats) -> Floats:
     return jackknife(refits) * (quantile(len(refits)) / Z95)
 
 
+def noise_left(residuals: Floats, decoys: Floats, replicates: tuple[slice, ...]) -> float:
+    """The share of the replicates' variance that is left in their mean, where they balance each other.
+
+    A decoy has no effect, so all of its weight is noise, to set against what its replicates make of it.
+    """
+    residuals = residuals.astype(decoys.dtype)
+    parts = np.array([residuals[part] @ decoys[part] for part in replicates], float)
+    wholes = parts.sum(axis=0)
+    claimed = np.square(jackknife(wholes - parts)).sum() * (len(parts) / (len(parts) - 1)) ** 2
+    return max(float(wholes @ wholes / claimed), _LEAST_LEFT) if claimed else 1.0
+
+
 class Ranking:
     """A fit's concepts by the size of their weights."""
 
-    def __init__(self, fit: Fit, design: Design, encoded: Bools) -> None:
+    def __init__(self, fit: Fit, design: Design, encoded: Bools, decoys: Floats | None = None) -> None:
         self.encoded = encoded
         self.followed = target = design.target if fit.followed is None else fit.followed
-        self.floor = _ROUNDING * float(np.ptp(target)) + 1e-14 * float(abs(target[0]))
+        spread = float(np.ptp(target))
+        self.floor = _ROUNDING * spread + 1e-14 * float(abs(target[0]))
         self.weights = np.where(np.abs(fit.weights) > self.floor, fit.weights, 0.0)
         self.refits = fit.refits
+        if decoys is not None and spread:
+            residuals = np.where(np.isfinite(fit.held_out), target - fit.held_out, 0) * (
+                design.weights / spread
+            )
+            self.refits = self.refits * math.sqrt(noise_left(residuals, decoys, design.replicates))
         self.t = quantile(len(self.refits))
         self.errors = jackknife(self.refits)
         used = np.sort(np.asarray(fit.used, np.intp))

@@ -22,6 +22,7 @@ _Kept = TypeVar("_Kept")
 class Round(NamedTuple):
     sample: Sample
     outputs: Floats
+    decoys: Floats | None = None
 
     @property
     def weights(self) -> Floats:
@@ -37,6 +38,8 @@ class Neighbourhood:
     outputs: Floats
     weights: Floats
     replicates: tuple[slice, ...]
+    decoys: Floats | None
+    """See `Draws.decoys`."""
 
     def __init__(self, space: Space, spec: Spec, run: Run, ledger: Ledger | None = None) -> None:
         assert spec.sampler
@@ -87,7 +90,7 @@ class Neighbourhood:
         self._add(new, draws)
 
     def _add(self, new: Round, draws: Draws) -> None:
-        self.rounds.append(new)
+        self.rounds.append(new._replace(decoys=draws.decoys))
         self.exhausted = len(new.outputs) < draws.count
         edges = [-(-np.arange(REPLICATES + 1) * len(each.outputs) // REPLICATES) for each in self.rounds]
         ends = np.sum(edges, axis=0).tolist()
@@ -106,6 +109,8 @@ class Neighbourhood:
         self.points = merged([each.sample.points for each in self.rounds])
         self.outputs = merged([each.outputs for each in self.rounds])
         self.weights = merged([each.weights for each in self.rounds])
+        decoys = [each.decoys[: len(each.outputs)] for each in self.rounds if each.decoys is not None]
+        self.decoys = merged(decoys) if len(decoys) == len(self.rounds) and not self.exact else None
 
     def _draws(self, count: int, start: int = 0, pilot: bool = False) -> Draws:
         draws = Draws(

@@ -23,7 +23,7 @@ class Design:
     """The outputs are class probabilities."""
     weights: Floats
     replicates: tuple[slice, ...]
-    """Independent parts of the sample, whose disagreement measures its noise. An exact sample has none."""
+    """Like parts of the sample, whose disagreement measures its noise. An exact sample has none."""
     top: int
     raw: Evidence | None = None
     """The points as a table's rows, in place of concepts, with the discretiser `none`."""

@@ -1,7 +1,8 @@
-"""Queries for the same run-to-run noise: lime's at its defaults over those of the `lime` preset.
+"""Queries for the same run-to-run noise: lime's over those of the `lime` preset.
 
-Noise is the variance over seeds of each concept's weight, summed over all concepts. Ours is measured at two
-sizes, and the size that matches lime's noise is read off the line through them on log scales.
+Noise is the variance over seeds of each concept's weight, summed over all concepts. lime's falls as one over its
+queries, so the figure is the ratio of noise times queries. Ours falls faster, so it is measured twice: at lime's own
+number of samples, and at a quarter of it for tables or half for the rest.
 """
 
 import numpy as np
@@ -12,92 +13,99 @@ import irframe
 from tests.benchmarks import networks, tables
 
 
-def _variance(runs):
-    return pd.DataFrame(runs).var().sum()
+def _savings(theirs, queries, explain, key, fewer):
+    """`theirs` are lime's weights in each run, and `key` gives one of our effects the name that it has there."""
+    savings = {}
+    for name, samples in {"as many samples": queries, "fewer samples": queries // fewer}.items():
+        runs = [explain(samples=samples, seed=seed) for seed in range(len(theirs))]
+        ours = pd.DataFrame({key(effect): effect.weight for effect in e.effects} for e in runs)
+        # A concept that we leave out as too rare to measure must not count against lime alone.
+        variances = pd.concat(
+            [pd.DataFrame(theirs).var(), ours.dropna(axis=1).var()], axis=1, join="inner"
+        ).sum()
+        savings[name] = variances[0] * queries / (variances[1] * np.mean([e.queries for e in runs]))
+    return savings
 
 
-def _saving(theirs, queries, explain, key, sizes, seeds):
-    """`explain(samples, seed)` is ours, and `key` names an effect in a way that no seed changes."""
-    runs = [[explain(size, seed) for seed in seeds] for size in sizes]
-    asked = np.log([np.mean([e.queries for e in run]) for run in runs])
-    noise = np.log(
-        [_variance([{key(effect): effect.weight for effect in e.effects} for e in run]) for run in runs]
-    )
-    slope = max(1.0, (noise[0] - noise[1]) / (asked[1] - asked[0]))
-    return queries / np.exp(asked.mean() + (noise.mean() - np.log(_variance(theirs))) / slope)
-
-
-def lime_table(name, kind, row, seeds):
-    data, predict = tables.task(name), tables.model(name, kind).predict_proba
-    target, lime = int(predict(row[None]).argmax()), tables.lime_explainer(data)
-    return [
-        dict(lime.explain_instance(row, predict, labels=[target], num_features=len(row)).local_exp[target])
-        for _ in seeds
+def table(name, kind, row, runs):
+    data, model = tables.task(name), tables.model(name, kind)
+    target, lime = int(model.predict_proba(row[None]).argmax()), tables.lime_explainer(data)
+    theirs = [
+        dict(
+            lime.explain_instance(row, model.predict_proba, labels=[target], num_features=len(row)).local_exp[
+                target
+            ]
+        )
+        for _ in range(runs)
     ]
 
+    def explain(**size):
+        return irframe.explain(
+            model, row, data.train, spec="lime", top=len(row), categorical=data.categorical, **size
+        )
 
-def table(name, kind, row, seeds, theirs=None):
-    data, model = tables.task(name), tables.model(name, kind)
-
-    def explain(samples, seed):
-        settings = {"samples": samples, "seed": seed, "top": len(row), "categorical": data.categorical}
-        return irframe.explain(model, row, data.train, spec="lime", **settings)
-
-    theirs = theirs or lime_table(name, kind, row, seeds)
-    return _saving(theirs, 5000, explain, lambda effect: effect.concept.columns, (513, 2049), seeds)
+    return _savings(theirs, 5000, explain, lambda effect: effect.concept.columns[0], 4)
 
 
-def text(predict, sentence, seeds):
+def text(predict, sentence, runs):
     from lime.lime_text import LimeTextExplainer
 
     target = int(predict([sentence]).argmax())
     lime = LimeTextExplainer(random_state=0)
     theirs = [
-        dict(lime.explain_instance(sentence, predict, labels=[target], num_features=999).local_exp[target])
-        for _ in seeds
+        dict(lime.explain_instance(sentence, predict, labels=[target], num_features=999).as_list(target))
+        for _ in range(runs)
     ]
 
-    def explain(samples, seed):
-        return irframe.explain(predict, sentence, spec="lime", samples=samples, seed=seed, top=999)
+    def explain(**size):
+        return irframe.explain(predict, sentence, spec="lime", top=999, **size)
 
-    return _saving(theirs, 5000, explain, lambda effect: effect.concept.spans, (1025, 2049), seeds)
+    return _savings(theirs, 5000, explain, lambda effect: sentence[slice(*effect.concept.spans[0])], 2)
 
 
-def image(predict, photo, seeds):
+def image(predict, photo, runs):
     from lime.lime_image import LimeImageExplainer
 
-    labels, lime = networks.segments(photo, 40), LimeImageExplainer(random_state=0)
-    target = int(predict(photo[None]).argmax())
+    labels = np.unique(networks.segments(photo, 40), return_inverse=True)[1].reshape(photo.shape[:2])
+    target, lime = int(predict(photo[None]).argmax()), LimeImageExplainer(random_state=0)
     theirs = [
         dict(networks.lime_image(lime, photo, predict, segmentation_fn=lambda _: labels).local_exp[target])
-        for _ in seeds
+        for _ in range(runs)
     ]
 
-    def explain(samples, seed):
-        given = {"name": "given", "labels": labels}
-        return irframe.explain(predict, photo, spec="lime", segmenter=given, samples=samples, seed=seed)
+    def explain(**size):
+        return irframe.explain(
+            predict, photo, spec="lime", segmenter={"name": "given", "labels": labels}, **size
+        )
 
-    return _saving(theirs, 1000, explain, lambda effect: effect.label, (257, 513), seeds)
+    return _savings(theirs, 1000, explain, lambda effect: labels[effect.concept.mask][0], 2)
+
+
+def _means(title, cases):
+    """The geometric mean of each case's savings, and of all."""
+    frame = pd.DataFrame({name: pd.DataFrame(savings).apply(gmean) for name, savings in cases.items()})
+    return frame.assign(mean=gmean(frame, axis=1)).T.rename_axis(title)
+
+
+def _on_tables(names, kinds, rows, runs):
+    return {
+        f"{name}, {kind}": [table(name, kind, row, runs) for row in tables.task(name).test[:rows]]
+        for name in names
+        for kind in kinds
+    }
 
 
 def run(quick=False):
-    seeds = range(3 if quick else 10)
-    savings = {
-        ("table", f"{name}, {kind}"): gmean(
-            [table(name, kind, row, seeds) for row in tables.task(name).test[: 1 if quick else 3]]
-        )
-        for name in (tables.LISTED[-1:] if quick else tables.LISTED)
-        for kind in tables.MODELS[: 1 if quick else None]
-    }
-    if not quick:
-        long = [sentence for sentence in networks.sentences() if len(set(sentence.split())) >= 18][:6]
-        savings["text", "small network"] = gmean(
-            [text(networks.light_text_model(), each, seeds) for each in long]
-        )
-        small = networks.photos(3, side=112)
-        savings["image", "ResNet-18 at 112 pixels"] = gmean(
-            [image(networks.resnet(), each, seeds[:8]) for each in small]
-        )
-    frame = pd.Series(savings, name="fewer queries").to_frame()
-    frame.loc[("table", "geometric mean"), :] = gmean(frame.loc["table"])
-    yield frame.sort_index()
+    if quick:
+        yield _means("tables", _on_tables(tables.LISTED[-1:], tables.MODELS[:1], 1, 3))
+        return
+    yield _means("tables", _on_tables(tables.LISTED, tables.MODELS, 4, 20))
+    yield _means("other tables", _on_tables(tables.OTHERS, tables.MODELS, 4, 20))
+    sentences = [each for each in networks.sentences() if len(set(each.split())) >= 14][20:40]
+    yield _means(
+        "text", {"small network": [text(networks.light_text_model(), each, 10) for each in sentences]}
+    )
+    photos = enumerate(networks.photos(6))
+    yield _means(
+        "ResNet-18", {f"photo {place}": [image(networks.resnet(), each, 4)] for place, each in photos}
+    )

@@ -9,6 +9,9 @@ from scipy.special import gammaln
 
 from irframe import Draws, Floats, Locality, Sample
 
+_ROUND_CHANCES = np.array([1, 4, 8, 12, 15]) / 16  # a net is most even where it is cut at a few binary digits
+_FEW = 32  # with more concepts, those chances would leave some sizes out
+
 
 @attrs.frozen(kw_only=True)
 class Masks:
@@ -19,6 +22,8 @@ class Masks:
     keep: see `sizes`.
     width: of LIME's kernel on a mask's cosine distance from the instance. Masks are drawn from the kernel,
         rather than drawn evenly and then weighted by it, so that each query counts in full.
+    balanced: draw one net and, of uniform sizes, fewer masks that keep or hide nearly all. The weights mean the
+        same and are less noisy, but what several concepts do together may show in another's.
     """
 
     modalities: ClassVar[tuple[str, ...]] = ("image", "text")
@@ -26,6 +31,7 @@ class Masks:
     sizes: Literal["binomial", "uniform"] = "binomial"
     keep: float = attrs.field(default=0.65, validator=[validators.gt(0), validators.lt(1)])
     width: float | None = attrs.field(default=None, validator=validators.optional(validators.ge(1e-3)))
+    balanced: bool = False
 
     def sample(self, around: Locality, draws: Draws) -> Sample:
         count = len(around.instance)
@@ -40,12 +46,14 @@ class Masks:
         shares: Floats
         if self.sizes == "binomial":
             chances, shares = np.array([wanted @ kept / count]), np.ones(1)
-            uniform = draws.uniform(count)
+            uniform = draws.uniform(count, self.balanced)
             masks = uniform < np.float32(chances[0])
         else:
             chances, shares = (kept + 0.5) / (count + 1), wanted
-            uniform = draws.uniform(count + 1)
-            picks = np.searchsorted(np.cumsum(shares), uniform[:, 0]).clip(max=count)
+            if self.balanced:
+                chances, shares = _telling(chances, shares)
+            uniform = draws.uniform(count + 1, self.balanced)
+            picks = np.searchsorted(np.cumsum(shares), uniform[:, 0]).clip(max=len(shares) - 1)
             masks = uniform[:, 1:] < chances[picks, None].astype(np.float32)
         sizes = np.add.reduce(masks.view(np.uint8), axis=1, dtype=np.int16)
         return Sample(masks, wanted[sizes] / (shares @ _binomial(count, chances))[sizes])
@@ -60,6 +68,16 @@ class Masks:
             shares = shares * np.exp(-0.5 * (distances / self.width) ** 2)
         total: float = shares.sum()
         return shares / total
+
+
+def _telling(chances: Floats, shares: Floats) -> tuple[Floats, Floats]:
+    """Chances and their shares that favour the masks in which concepts vary most."""
+    count = len(chances) - 1
+    if count <= _FEW:
+        reach = _binomial(count, _ROUND_CHANCES)
+        chances, shares = _ROUND_CHANCES, (reach / reach.sum(axis=0)) @ shares
+    shares = shares * (chances * (1 - chances)) ** 0.75
+    return chances, shares / shares.sum()
 
 
 def _log_ways(count: int) -> Floats:
