@@ -138,7 +138,9 @@ class Neighbourhood:
             f"return at most {most} points of {width} values, not shape {sample.points.shape}",
         )
         expect(len(sample.points) or draws.start, "return at least one point")
-        points = self.space.admit(sample.points)
+        admitted = self._commons[2] if sample.shared else {}  # such points are the same for the next instance
+        if (points := admitted.get(draws)) is None:
+            points = admitted[draws] = self.space.admit(sample.points)
         expect(points is not None, "return boolean masks for images and text, and coded rows for tables")
         assert points is not None
         weights = None if sample.weights is None else self.checked_weights(sample.weights, len(points))
@@ -170,8 +172,8 @@ class Neighbourhood:
         return {name: Round(sample, outputs[name]) for name, sample in samples.items()}
 
     @cached_property
-    def _commons(self) -> tuple[object, Ledger, dict[str, Any]]:
-        """The shelf, whose id is in the key, and the shared rounds' answers. The run may forget them before the end."""
+    def _commons(self) -> tuple[object, Ledger, dict[Hashable, Any]]:
+        """The shelf, whose id is in the key, and the shared rounds' points and answers. The run may forget them."""
         key = (id(self.space.shelf), self.space.context)
         return _kept(self.run.labelled, key, lambda: (self.space.shelf, Ledger(), {}))
 

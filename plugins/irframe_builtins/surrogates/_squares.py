@@ -33,7 +33,7 @@ class Moments:
         self.parts = replicates or (slice(None),)
         self.offset = float(weights @ target / weights.sum()) if centred else 0.0
         self.ridge = ridge
-        roots = np.sqrt(weights)
+        roots = np.sqrt(weights) + 1e-100  # never zero, so that `held_out` can divide by them
         self.scaled = np.empty((count + 2, len(weights)))
         np.multiply(concepts.T, roots, out=self.scaled[:count])
         self.scaled[count], self.scaled[count + 1] = roots * (target - self.offset), roots
@@ -46,65 +46,76 @@ class Moments:
         self.slots = np.full(count + 1, -1)
         self.known = np.empty((len(products), 0, count + 1))
         self._store(first[:-1], products[:, :-1])
-        self.variances = (
-            self.sums[:, :count] * (1 - self.means[:, :count]) + ridge
-        )  # a concept is its own square
+        # A concept is its own square.
+        self.variances = self.sums[:, :count] * (1 - self.means[:, :count]) + ridge
         self.floor = _SINGULAR * self.sums[0, :count] + 1e-300
-        self.covariances = self.known[:, self.slots[count], :count]
+        self.least = self.floor + ridge
+        """A concept with no more variance than this cannot be used."""
         self.folds = np.arange(len(products))
-
-    def rows(self, concepts: Ints) -> Floats:
-        """(folds, k, concepts + 1) covariances of each fold's k concepts with all, the target last."""
-        self._need(concepts)
-        return self.known[self.folds[:, None], self.slots[concepts]]
 
     def select(self, most: int) -> Ints:
         """Forward selection: each fold's `most` concepts, by a Cholesky factor that grows a column at a time."""
-        folds, count = self.folds, self.count
-        variances, covariances = self.variances.copy(), self.covariances.copy()
-        factor = np.zeros((len(folds), most, count))
-        picks = np.empty((len(folds), most), np.intp)
-        taken = np.zeros((len(folds), count))
-        dust = 1e-20 * self.known[0, self.slots[count], count]
-        for step in range(most):
-            usable = variances > self.floor + self.ridge
-            scales = np.where(usable, variances, np.inf)
-            # Concepts that add nothing follow in their own order, and those that cannot vary come last.
-            gains = np.maximum(covariances * covariances / scales, dust + 1e-300) * usable + taken
-            picks[:, step] = pick = gains.argmax(axis=1)
+        folds, count, target = self.folds, self.count, self.slots[self.count]
+        variances, covariances = self.variances.copy(), self.known[:, target, :count].copy()
+        factor = np.empty((len(folds), count, most))
+        picks = np.empty((most, len(folds)), np.intp)
+        # Concepts that add nothing follow in their own order, and those that cannot vary come last.
+        dust, last = 1e-20 * self.known[0, target, count] + 1e-300, np.zeros(variances.shape)
+        starts = folds * count
+        for step, pick in enumerate(picks):
+            np.putmask(variances, variances <= self.least, np.inf)
+            gains = np.maximum(covariances * covariances / variances, dust)
+            np.putmask(gains, variances == np.inf, last)
+            places = gains.argmax(axis=1, out=pick) + starts
             self._need(pick, gains)
-            row = self.known[folds, self.slots[pick], :count]
-            row -= (factor[folds, None, :step, pick] @ factor[:, :step])[:, 0]
-            inverse = scales[folds, pick, None] ** -0.5
-            factor[:, step] = row = row * inverse
-            covariances -= row * (covariances[folds, pick, None] * inverse)
+            earlier = factor.reshape(-1, most, 1).take(places, axis=0)[:, :step]
+            row = self.known[folds, self.slots.take(pick), :count] - (factor[:, :, :step] @ earlier)[:, :, 0]
+            inverse = variances.take(places[:, None]) ** -0.5
+            row *= inverse
+            factor[:, :, step] = row
+            covariances -= row * (covariances.take(places[:, None]) * inverse)
             variances -= row * row
-            taken[folds, pick] = -np.inf
-        return picks
+            variances.put(places, np.inf)
+            last.put(places, -1)
+        return picks.T
 
     def solve(self, picks: Ints, others: bool = False) -> Solution:
-        """Fit each fold's picks. With `others`, every other concept gets the weight it would have if added."""
-        rows = self.rows(picks)
-        folds, steps = self.folds[:, None], np.arange(picks.shape[1])
-        gram = rows[folds[:, :, None], steps[:, None], picks[:, None, :]]
+        """Fit the (k,) picks of all folds, or the (folds, k) of each.
+
+        With `others`, every other concept gets the weight that it would have if added.
+        """
+        self._need(picks)
+        folds, count = self.folds[:, None], picks.shape[-1]
+        chosen = (slice(None), picks) if picks.ndim == 1 else (folds, picks)
+        rows = self.known[chosen[0], self.slots[picks]]
+        gram = rows.transpose(0, 2, 1)[chosen].copy()
         # A constant concept gets no weight, and a trace of ridge shares it among identical ones.
-        constant = self.variances[folds, picks] <= self.floor[picks] + self.ridge
-        gram[:, steps, steps] += self.floor[picks] * np.where(constant, 1e30, 1e-4)
+        constant = self.variances[chosen] <= self.least[picks]
+        gram.reshape(len(folds), -1)[:, :: count + 1] += self.floor[picks] * np.where(constant, 1e30, 1e-4)
         solved = np.linalg.solve(gram, rows if others else rows[:, :, -1:])
         own = solved[:, :, -1]
         weights = np.zeros(self.variances.shape)
         if others:
-            variances = self.variances - np.einsum("fkd,fkd->fd", rows[:, :, :-1], solved[:, :, :-1])
-            covariances = self.covariances - (own[:, None] @ rows[:, :, :-1])[:, 0]
-            np.divide(covariances, variances, out=weights, where=variances > self.floor + self.ridge)
-        weights[folds, picks] = own
-        return Solution(
-            self.offset + self.means[:, -1] - (own * self.means[folds, picks]).sum(axis=1), weights
-        )
+            variances = self.variances - np.einsum("fkd,fkd->fd", rows, solved)[:, :-1]
+            covariances = (self.known[:, self.slots[-1]] - (own[:, None] @ rows)[:, 0])[:, :-1]
+            np.divide(covariances, variances, out=weights, where=variances > self.least)
+        weights[chosen] = own
+        return Solution(self.offset + self.means[:, -1] - (own * self.means[chosen]).sum(axis=1), weights)
+
+    def held_out(self, solution: Solution, picks: Ints) -> Floats:
+        """Each part's predictions from the (folds, k) picks of the fold that leaves it out."""
+        weights = np.zeros((len(self.folds), len(self.scaled)))
+        chosen = self.folds[:, None], picks
+        weights[chosen], weights[:, -1] = solution.weights[chosen], solution.intercepts
+        used = slice(None) if self.count <= _BLOCK else weights.any(axis=0)
+        scaled, weights = self.scaled[used], weights[-len(self.parts) :, used]
+        parts = [fold @ scaled[:, part] for fold, part in zip(weights, self.parts, strict=True)]
+        predictions: Floats = np.concatenate(parts) / self.scaled[-1]
+        return predictions
 
     def _need(self, concepts: Ints, promise: Floats | None = None) -> None:
         """Work out the rows of `concepts`, and with them those of the concepts likely to be picked next."""
-        if (self.slots[concepts] < 0).any():
+        if self.known.shape[1] <= self.count and (self.slots[concepts] < 0).any():
             ranked = concepts.ravel() if promise is None else np.argsort(-promise.max(axis=0))
             wanted = np.union1d(concepts, ranked[self.slots[ranked] < 0][: _BLOCK // 2])
             wanted = wanted[self.slots[wanted] < 0]
@@ -121,6 +132,7 @@ class Moments:
 
     def _store(self, wanted: Ints, products: Floats) -> None:
         rows = products[:, :, :-1] - self.sums[:, wanted, None] * self.means[:, None, :]
-        rows[:, np.arange(len(wanted)), wanted] += self.ridge
+        if self.ridge:
+            rows[:, np.arange(len(wanted)), wanted] += self.ridge
         self.slots[wanted] = self.known.shape[1] + np.arange(len(wanted))
         self.known = np.concatenate([self.known, rows], axis=1)

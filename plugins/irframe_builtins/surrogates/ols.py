@@ -31,17 +31,13 @@ class Ols:
         moments = Moments(
             design.concepts, design.target, design.weights, design.replicates, self.intercept, self.ridge
         )
-        (varied,) = np.nonzero(moments.variances[0] > moments.floor + self.ridge)
+        (varied,) = np.nonzero(moments.variances[0] > moments.least)
         selects = len(varied) > design.top
-        picks = moments.select(design.top) if selects else np.tile(varied, (len(moments.folds), 1))
-        common = moments.solve(np.broadcast_to(picks[0], picks.shape), others=selects)
+        picks = moments.select(design.top) if selects else varied[None]
+        common = moments.solve(picks[0], others=selects)
         # Each fold makes its own selection too, so that nothing of a point is in the fit that predicts it.
-        own = moments.solve(picks) if selects else common
-        held_out = np.empty(len(design.weights))
-        for fold, part in enumerate(moments.parts, start=bool(design.replicates)):
-            held_out[part] = (
-                own.intercepts[fold] + own.weights[fold, picks[fold]] @ design.concepts.T[picks[fold], part]
-            )
+        agree = len(set(picks.ravel().tolist())) == picks.shape[1]
+        held_out = moments.held_out(common if agree else moments.solve(picks), picks)
         fit = Fit(
             intercept=float(common.intercepts[0]),
             weights=common.weights[0],
