@@ -91,6 +91,8 @@ def _differences(then: Explanation, now: Explanation) -> Iterator[str]:
 
 
 def _counterpart(effect: Effect, other: Explanation) -> Effect | None:
+    """A table's label says all, however its condition is put. A word or a part of an image may share its label."""
+    namesakes = (each for each in other.effects if each.label == effect.label)
     return next(
-        (each for each in other.effects if (each.label, each.concept) == (effect.label, effect.concept)), None
+        (each for each in namesakes if other.modality == "table" or each.concept == effect.concept), None
     )

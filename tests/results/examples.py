@@ -38,6 +38,7 @@ def reader(texts):
 
 CASES = {
     "table": (lender, DATA[3:4], {"data": DATA, "samples": 200}),
+    "lime": (lender, DATA[3:4], {"data": DATA, "spec": "lime", "samples": 600}),
     "tree": (lender, DATA[3:4], {"data": DATA, "spec": "rules", "samples": 200}),
     "image": (
         viewer,

@@ -42,10 +42,18 @@ def test_files_of_format_1_open_whole(name):
     )
     assert irframe.Spec.load(SAVED / f"{name}-1.toml") == read.spec.replace()
     if read.modality == "table":
-        assert read.predict(DATA) == pytest.approx(lender(DATA)[:, 1])
+        off = 0.5 if name == "lime" else 1e-7  # no quartile ends at the age of 40
+        assert read.predict(DATA) == pytest.approx(lender(DATA)[:, 1], abs=off)
     for change in read.counterfactuals:
         batch = change.instance if read.modality == "table" else change.instance[None]
         assert CASES[name][0](batch).argmax() == change.decision != read.decision
+
+
+@pytest.mark.parametrize("name", CASES)
+def test_files_of_format_1_still_verify(name):
+    model, instance, settings = CASES[name]
+    read = Explanation.from_json((SAVED / f"{name}-1.json").read_text())
+    assert irframe.verify(read, model, instance, data=settings.get("data"))
 
 
 def changed(name, path, value):

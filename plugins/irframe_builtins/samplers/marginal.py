@@ -10,7 +10,7 @@ from attrs import validators
 from irframe import Bools, Draws, Floats, Ints, Locality, Sample, Table
 
 _QUANTILES = 512
-_MOST_COST = 0.12  # about the share of the sample that uneven weights may waste
+_MOST_COST = 0.2  # at most this share of the sample is lost to uneven weights
 
 
 @attrs.frozen(kw_only=True)
@@ -46,7 +46,7 @@ def _balanced_rows(table: Table, draws: Draws) -> tuple[Floats, Floats]:
     uniform, weights = draws.uniform(table.unit_count, balanced=True), np.ones(draws.count)
     units, starts, rare = _lopsided(table)
     extra = np.sqrt(rare) / 2 - rare
-    cost = np.sum(extra**2 / ((rare + extra) * (1 - rare - extra)))
+    cost = np.sum(extra**2 / (rare * (1 - rare)))
     drawn = rare + extra * np.sqrt(_MOST_COST / max(cost, _MOST_COST))
     for unit, start, was, now in zip(units, starts, rare, drawn, strict=True):
         weights *= np.where(uniform[:, unit] < 1 - now, (1 - was) / (1 - now), was / now)
