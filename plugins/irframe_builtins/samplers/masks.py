@@ -22,8 +22,8 @@ class Masks:
     keep: see `sizes`.
     width: of LIME's kernel on a mask's cosine distance from the instance. Masks are drawn from the kernel,
         rather than drawn evenly and then weighted by it, so that each query counts in full.
-    balanced: draw one net and, of uniform sizes, fewer masks that keep or hide nearly all. The weights mean the
-        same and are less noisy, but what several concepts do together may show in another's.
+    balanced: draw one net and, of uniform sizes, fewer masks that keep or hide nearly all. The weights mean
+        the same and are less noisy, but what several concepts do together may show in another's.
     """
 
     modalities: ClassVar[tuple[str, ...]] = ("image", "text")
@@ -45,7 +45,8 @@ class Masks:
         kept = np.arange(count + 1)
         shares: Floats
         if self.sizes == "binomial":
-            chances, shares = np.array([wanted @ kept / count]), np.ones(1)
+            chance = float(wanted @ kept / count)
+            chances, shares = np.array([_rounded(chance, count) if self.balanced else chance]), np.ones(1)
             uniform = draws.uniform(count, self.balanced)
             masks = uniform < np.float32(chances[0])
         else:
@@ -68,6 +69,12 @@ class Masks:
             shares = shares * np.exp(-0.5 * (distances / self.width) ** 2)
         total: float = shares.sum()
         return shares / total
+
+
+def _rounded(chance: float, count: int) -> float:
+    """The nearest round chance, unless the weights that make up for it would waste a fifth of the sample."""
+    near = float(_ROUND_CHANCES[np.abs(_ROUND_CHANCES - chance).argmin()])
+    return near if count * (near - chance) ** 2 < 0.2 * near * (1 - near) else chance
 
 
 def _telling(chances: Floats, shares: Floats) -> tuple[Floats, Floats]:
