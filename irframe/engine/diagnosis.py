@@ -42,7 +42,7 @@ def diagnose(
         )
     says = f"it gives {surrogate:.3g} where the model gives {prediction:.3g}"
     wide = _WIDE_GAP * max(2 * deviation, abs(prediction - mean)) + 1e-9 * abs(prediction)
-    if design.probabilities and _disagrees(around.own, design.column, surrogate):
+    if design.probabilities and _disagrees(around.own.tolist(), design.column, surrogate):
         warnings.append(f"The surrogate disagrees with the model's decision for this instance: {says}.")
     elif fit.followed is None and fidelity.gap > wide:
         warnings.append(f"The surrogate is a poor fit at the instance itself: {says}.")
@@ -61,11 +61,10 @@ def tie_warnings(ties: list[Tie], effects: list[Effect]) -> list[str]:
     return []
 
 
-def _disagrees(own: np.ndarray, column: int, surrogate: float) -> bool:
+def _disagrees(own: list[float], column: int, surrogate: float) -> bool:
     """Whether the target wins under one and loses under the other, with the other classes in proportion."""
-    others = np.delete(own, column)
-    rival = others.max() / others.sum() if others.sum() else 1.0
+    others = own[:column] + own[column + 1 :]
+    best = max(others)
+    rival = best / sum(others) if best else 1.0
     margin = surrogate - rival * (1 - surrogate)
-    return bool(
-        abs(margin) > 1e-9 and own[column] != others.max() and (margin > 0) != (own[column] > others.max())
-    )
+    return abs(margin) > 1e-9 and own[column] != best and (margin > 0) != (own[column] > best)

@@ -45,8 +45,9 @@ def noise_left(residuals: Floats, decoys: Floats, replicates: tuple[slice, ...])
     residuals = residuals.astype(decoys.dtype)
     parts = np.array([residuals[part] @ decoys[part] for part in replicates], float)
     wholes = parts.sum(axis=0)
-    claimed = np.square(jackknife(wholes - parts)).sum() * (len(parts) / (len(parts) - 1)) ** 2
-    return max(float(wholes @ wholes / claimed), _LEAST_LEFT) if claimed else 1.0
+    found = float(wholes @ wholes)
+    claimed = (len(parts) * float(np.vdot(parts, parts)) - found) / (len(parts) - 1)
+    return max(found / claimed, _LEAST_LEFT) if claimed > 0 else 1.0
 
 
 class Ranking:
@@ -106,7 +107,7 @@ class Ranking:
     def stderrs(self) -> Floats:
         """For each concept. Those picked from among rivals owe part of their size to luck, so their intervals
         are widened to keep the false coverage rate at 5%."""
-        errors = np.where(self.errors > self.floor, stderr(self.refits), self.floor * bool(self.t))
+        errors = np.where(self.errors > self.floor, self.errors * (self.t / Z95), self.floor * bool(self.t))
         winners, rivals = self.contested
         if winners.size and rivals.size:
             errors[winners] *= (

@@ -92,8 +92,11 @@ class Neighbourhood:
     def _add(self, new: Round, draws: Draws) -> None:
         self.rounds.append(new._replace(decoys=draws.decoys))
         self.exhausted = len(new.outputs) < draws.count
-        edges = [-(-np.arange(REPLICATES + 1) * len(each.outputs) // REPLICATES) for each in self.rounds]
-        ends = np.sum(edges, axis=0).tolist()
+        edges = [
+            [-(-part * len(each.outputs) // REPLICATES) for part in range(REPLICATES + 1)]
+            for each in self.rounds
+        ]
+        ends = list(map(sum, zip(*edges, strict=True)))
         self.replicates = () if self.exact else tuple(map(slice, ends[:-1], ends[1:]))
 
         def merged(arrays: list[Array]) -> Array:

@@ -35,8 +35,9 @@ class Moments:
         self.ridge = ridge
         roots = np.sqrt(weights) + 1e-100  # never zero, so that `held_out` can divide by them
         self.scaled = np.empty((count + 2, len(weights)))
-        np.multiply(concepts.T, roots, out=self.scaled[:count])
-        self.scaled[count], self.scaled[count + 1] = roots * (target - self.offset), roots
+        self.scaled[:count] = concepts.T.view(np.uint8)  # bytes turn into floats quicker than booleans do
+        self.scaled[count], self.scaled[count + 1] = target - self.offset, 1
+        self.scaled *= roots
 
         # A few concepts are quicker to cover in one product than in several.
         first = np.arange(count + 2) if count <= _BLOCK else np.array([count, count + 1])
