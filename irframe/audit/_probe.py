@@ -220,6 +220,8 @@ class _Tap:
         self.choice, self.heard = choice, heard
 
     def __getattr__(self, name: str) -> Any:
+        if name == "fit_many":  # it would go round `fit`
+            raise AttributeError(name)
         member = getattr(self.choice.component, name)
         if name != METHODS[self.choice.kind]:
             return member

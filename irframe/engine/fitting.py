@@ -2,10 +2,12 @@
 
 from typing import NamedTuple
 
+import attrs
 import numpy as np
 
 from irframe.composition.choice import Choice
 from irframe.engine.inference import Ranking
+from irframe.engine.ledger import Asking, Order
 from irframe.engine.neighbourhood import Neighbourhood
 from irframe.engine.plan import check_enough
 from irframe.engine.repeats import discount_copies
@@ -25,7 +27,7 @@ class Fitted(NamedTuple):
     ranking: Ranking
 
 
-def fit_target(around: Neighbourhood, concepts: Concepts, column: int) -> Fitted:
+def fit_target(around: Neighbourhood, concepts: Concepts, column: int) -> Asking[Fitted]:
     spec, locality = around.spec, around.space.locality
     assert spec.surrogate and spec.top
     raw = around.learns_from == "nothing"
@@ -49,8 +51,7 @@ def fit_target(around: Neighbourhood, concepts: Concepts, column: int) -> Fitted
         if raw and locality.table
         else None,
     )
-    with spec.surrogate.running():
-        fit = spec.surrogate.component.fit(design, around.rng)
+    fit = yield Order(_Fitter(spec.surrogate), (around, design))
     spec.surrogate.expect(isinstance(fit, Fit), "return an irframe.Fit")
     if design.raw:
         check_cells(fit.cells, design.raw.table, design.raw.instance, spec.surrogate)
@@ -59,6 +60,23 @@ def fit_target(around: Neighbourhood, concepts: Concepts, column: int) -> Fitted
     with spec.surrogate.running():
         _check(fit, design, len(concepts), spec.surrogate)
     return Fitted(concepts, encoded, design, fit, Ranking(fit, design, encoded, around.decoys))
+
+
+@attrs.frozen
+class _Fitter:
+    """Fills the orders for one surrogate."""
+
+    surrogate: Choice
+
+    def __call__(self, items: list[tuple[Neighbourhood, Design]]) -> list[Fit]:
+        component = self.surrogate.component
+        with self.surrogate.running():
+            if hasattr(component, "fit_many"):
+                fits = list(component.fit_many([design for _, design in items]))
+            else:
+                fits = [component.fit(design, around.rng) for around, design in items]
+        self.surrogate.expect(len(fits) == len(items), "return a Fit for each design from fit_many()")
+        return fits
 
 
 def _weights(around: Neighbourhood, encoded: Bools, column: int) -> Floats:

@@ -1,8 +1,8 @@
 """Remembering the model's answers, so that no input is asked about twice."""
 
-from collections.abc import Generator, Sequence
+from collections.abc import Callable, Generator, Sequence
 from functools import lru_cache
-from typing import NamedTuple, TypeAlias, TypeVar
+from typing import Any, NamedTuple, TypeAlias, TypeVar
 
 import numpy as np
 
@@ -11,8 +11,17 @@ from irframe.values.arrays import Array, Floats, Ints, cut, pack_bits, read_only
 
 Question: TypeAlias = tuple[Space, Array]
 _Result = TypeVar("_Result")
-Asking: TypeAlias = Generator[Question, Floats, _Result]
-"""A computation that pauses whenever it needs the model, so that several can share batches."""
+
+
+class Order(NamedTuple):
+    """Work that is quicker for several instances at once: `fill` gives a result for each of their items."""
+
+    fill: Callable[[list[Any]], list[Any]]
+    item: Any
+
+
+Asking: TypeAlias = Generator[Question | Order, Any, _Result]
+"""A computation that pauses whenever it needs the model or has an order, so that several can share batches."""
 
 
 class Page(NamedTuple):

@@ -36,7 +36,9 @@ def investigate(instance: Any, target: Any, spaces: Spaces, run: Run) -> Asking[
     columns = [run.model.column(each) for each in targets] or [int(around.own.argmax())]
     representations = [represent(around, column) for column in columns]
     while True:
-        fits = [fit_target(around, *pair) for pair in zip(representations, columns, strict=True)]
+        fits = []
+        for concepts, column in zip(representations, columns, strict=True):
+            fits.append((yield from fit_target(around, concepts, column)))
         searches = run.model.probabilities and bool(fits[0].fit.tree)
         # Under a cap on queries, a quarter is kept for counterfactuals.
         most = around.plan.total * 3 // 4 if searches and spec.max_queries else around.plan.total

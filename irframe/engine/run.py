@@ -1,11 +1,11 @@
-"""Putting the questions of several instances to the model, in shared batches."""
+"""Serving several instances at once: their questions to the model in shared batches, and their orders."""
 
 from collections.abc import Callable, Hashable, Iterator, Sequence
 from typing import Any, TypeVar
 
 import numpy as np
 
-from irframe.engine.ledger import Asking, Question
+from irframe.engine.ledger import Asking, Order, Question
 from irframe.errors import IrframeError
 from irframe.models.model import Model
 from irframe.values.arrays import Floats, cut
@@ -13,6 +13,7 @@ from irframe.values.arrays import Floats, cut
 _MOST_BATCH_BYTES = 2**28
 
 _Result = TypeVar("_Result")
+_Need = TypeVar("_Need")
 
 
 class Run:
@@ -37,29 +38,24 @@ class Run:
         """Run tasks in step with each other. One that fails ends as its error, and the rest go on."""
         outcomes: dict[int, _Result | IrframeError] = {}
         answers: dict[int, Any] = dict.fromkeys(range(len(tasks)))
+        orders: dict[Hashable, dict[int, Order]] = {}
+        questions: dict[Hashable, dict[int, Question]] = {}
         while answers:
-            pools: dict[Hashable, dict[int, Question]] = {}
             for index, answer in answers.items():
                 try:
                     task = tasks[index]
-                    question = task.throw(answer) if isinstance(answer, IrframeError) else task.send(answer)
-                    pools.setdefault(question[0].batch_key, {})[index] = question
+                    need = task.throw(answer) if isinstance(answer, IrframeError) else task.send(answer)
+                    if isinstance(need, Order):
+                        orders.setdefault(need.fill, {})[index] = need
+                    else:
+                        questions.setdefault(need[0].batch_key, {})[index] = need
                 except StopIteration as stop:
                     outcomes[index] = stop.value
                 except IrframeError as error:
                     outcomes[index] = error
-            answers = {}
-            for pool in pools.values():
-                answers.update(zip(pool, self._answer_apart_on_error(list(pool.values())), strict=True))
+            # Orders go first, so that every task that will ask the model has joined its batch.
+            answers = _served(orders, _fill) if orders else _served(questions, self._answer)
         return [outcomes[index] for index in range(len(tasks))]
-
-    def _answer_apart_on_error(self, questions: list[Question]) -> Sequence[Floats | IrframeError]:
-        try:
-            return self._answer(questions)
-        except IrframeError as error:
-            if len(questions) == 1:
-                return [error]
-        return [self._answer_apart_on_error([question])[0] for question in questions]
 
     def _answer(self, questions: list[Question]) -> list[Floats]:
         outputs = [self._predict(batch) for batch in _batches(questions, self._size(questions))]
@@ -82,6 +78,30 @@ class Run:
         if self.asked:
             self.asked(count)
         return outputs
+
+
+def _served(
+    pools: dict[Hashable, dict[int, _Need]], serve: Callable[[list[_Need]], list[Any]]
+) -> dict[int, Any]:
+    """Empty the pools, and give each task's answer."""
+    answers: dict[int, Any] = {}
+    for pool in pools.values():
+        answers.update(zip(pool, _apart_on_error(serve, list(pool.values())), strict=True))
+    pools.clear()
+    return dict(sorted(answers.items()))
+
+
+def _apart_on_error(serve: Callable[[list[_Need]], list[Any]], needs: list[_Need]) -> list[Any]:
+    try:
+        return serve(needs)
+    except IrframeError as error:
+        if len(needs) == 1:
+            return [error]
+    return [_apart_on_error(serve, [need])[0] for need in needs]
+
+
+def _fill(orders: list[Order]) -> list[Any]:
+    return orders[0].fill([order.item for order in orders])
 
 
 def _batches(questions: list[Question], size: int) -> Iterator[list[Question]]:

@@ -57,11 +57,13 @@ def results(kind: str, component: object, *, example: Any = None) -> list[Result
     protocol = on_each_case("protocol", _follows_protocol)
     if not protocol.passed:
         return [protocol]
+    pooled = hasattr(choice.component, "fit_many")
     return [
         protocol,
         on_each_case("determinism", _repeats_itself),
         on_each_case("inputs unchanged", _leaves_inputs),
         on_each_case("pickling", _pickles),
+        *([_attempt("fit_many", _fits_alike, choice.component, cases)] if pooled else []),
         _attempt("options", _options_read_back, choice),
         _attempt("explaining", explain_with, choice, example),
     ]
@@ -101,6 +103,14 @@ def _leaves_inputs(component: Any, case: Case) -> None:
 def _pickles(component: Any, case: Case) -> None:
     twin = pickle.loads(pickle.dumps(component))
     expect(_contents(_run(twin, case)) == _contents(_run(component, case)), "work the same once pickled")
+
+
+def _fits_alike(surrogate: Any, cases: Sequence[Case]) -> None:
+    together = list(surrogate.fit_many([copy.deepcopy(case.arguments[0]) for case in cases]))
+    expect(
+        _contents(together) == _contents([_run(surrogate, case) for case in cases]),
+        "return from fit_many just what fit gives for each design",
+    )
 
 
 def _options_read_back(choice: Choice) -> None:

@@ -76,9 +76,9 @@ class Draws:
         their order: the differences between the sequences give the standard errors.
 
         `balanced` ones are a single net, which is less noisy, but may take the joint effect of several
-        dimensions for another's. That needs 256 points, 12 for each dimension, and at most 128 dimensions.
+        dimensions for another's. See `balances` for when they are.
         """
-        if balanced and dimensions + _DECOYS <= len(net()) and self.count >= max(_LEAST_NET, 12 * dimensions):
+        if balanced and self.balances(dimensions):
             rng = np.random.default_rng([self.seed, self.pilot, self.start, 2])
             runs = [net()[:, : self.count - done] for done in range(0, self.count, 2**NET_BITS)]
             spare = _scrambled([run[dimensions : dimensions + _DECOYS] for run in runs], rng)
@@ -90,6 +90,10 @@ class Draws:
         sequence = sobol(dimensions, int(first + sizes.max() - 1).bit_length())
         runs = [sequence[:, first : first + size] for size in sizes]
         return _scrambled(runs, np.random.default_rng([self.seed, self.pilot]))
+
+    def balances(self, dimensions: int) -> bool:
+        """Whether the net can serve this round: at least 256 points, with 12 for each of at most 128 dimensions."""
+        return self.count >= max(_LEAST_NET, 12 * dimensions) and dimensions + _DECOYS <= len(net())
 
     @property
     def decoys(self) -> Floats | None:

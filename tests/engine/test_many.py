@@ -9,6 +9,7 @@ import pytest
 
 import irframe
 from irframe.engine.groups import in_groups
+from irframe_builtins.surrogates.ols import Ols
 
 DATA = pd.DataFrame(np.random.default_rng(0).normal(size=(70, 3)), columns=list("abc"))
 
@@ -105,3 +106,23 @@ def test_a_model_that_cannot_travel_or_that_crashes_is_reported():
 def test_senseless_workers_are_refused(settings):
     with pytest.raises(irframe.IrframeError, match="n_jobs="):
         irframe.Explainer(len).stream(["a"], **settings)
+
+
+def test_a_fit_that_fails_in_a_pool_fails_only_its_own_instance():
+    pools = []
+
+    class Picky:
+        def fit(self, design, rng):
+            raise NotImplementedError
+
+        def fit_many(self, designs):
+            pools.append(len(designs))
+            if any(design.concepts.shape[1] == 3 for design in designs):
+                raise ValueError("not three")
+            return Ols().fit_many(designs)
+
+    explainer = irframe.Explainer(lambda texts: [len(text) for text in texts], surrogate=Picky())
+    first, failed, last = explainer.stream(["a bb", "a bb ccc", "a bb ccc dddd"])
+    assert pools[0] == 3
+    assert "not three" in failed.message
+    assert [first.effects[0].label, last.effects[0].label] == ["bb", "dddd"]

@@ -11,7 +11,7 @@ from irframe import Cell, Condition
 def own_bin(column: int, value: float, edges: Sequence[float] | None) -> Cell:
     """The bin `low < x <= high` between sorted edges. With no edges, a category or a gap is its own bin."""
     if edges is None or math.isnan(value):
-        return Cell((Condition.equal_to(column, value),))
+        return _level(column, value)
     place = bisect_left(edges, value)
     low, high = edges[place - 1] if place else -math.inf, edges[place] if place < len(edges) else math.inf
     return _bin(column, low, high)
@@ -21,3 +21,8 @@ def own_bin(column: int, value: float, edges: Sequence[float] | None) -> Cell:
 def _bin(column: int, low: float, high: float) -> Cell:
     """The rows of a table share a few bins, which are quicker to look up than to make."""
     return Cell((Condition(column, low, high),))
+
+
+@lru_cache(maxsize=4096)
+def _level(column: int, value: float) -> Cell:
+    return Cell((Condition.equal_to(column, value),))

@@ -45,9 +45,9 @@ class Masks:
         kept = np.arange(count + 1)
         shares: Floats
         if self.sizes == "binomial":
-            chance = float(wanted @ kept / count)
-            chances, shares = np.array([_rounded(chance, count) if self.balanced else chance]), np.ones(1)
-            uniform = draws.uniform(count, self.balanced)
+            chance, uniform = float(wanted @ kept / count), draws.uniform(count, self.balanced)
+            in_net = self.balanced and draws.balances(count)
+            chances, shares = np.array([_rounded(chance, count) if in_net else chance]), np.ones(1)
             masks = uniform < np.float32(chances[0])
         else:
             chances, shares = (kept + 0.5) / (count + 1), wanted

@@ -1,5 +1,6 @@
 """Finding pairs of concepts that matter only together, in what a linear fit leaves unexplained."""
 
+import attrs
 import numpy as np
 from scipy.special import ndtri
 
@@ -35,7 +36,7 @@ def find_pairs(design: Design, fit: Fit, most: int) -> tuple[Pair, ...]:
 
     concepts = design.concepts.T
     joint = np.concatenate([concepts[used], concepts[first] & concepts[second]])
-    moments = Moments(joint.T, design.target, design.weights, design.replicates, centred=True, ridge=0.0)
+    moments = Moments([attrs.evolve(design, concepts=joint.T)], centred=True, ridge=0.0)
     weights = moments.solve(np.tile(np.arange(len(joint)), (len(moments.folds), 1))).weights[:, len(used) :]
     return tuple(
         Pair(concepts=(int(one), int(other)), weight=float(folds[0]), refits=folds[1:])

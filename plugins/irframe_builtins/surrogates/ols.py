@@ -1,14 +1,15 @@
 """A linear surrogate."""
 
+from collections.abc import Hashable, Iterator, Sequence
 from functools import partial
 
 import attrs
 import numpy as np
 from attrs import validators
 
-from irframe import Design, Fit
+from irframe import Design, Fit, Floats
 from irframe_builtins.surrogates._pairs import find_pairs
-from irframe_builtins.surrogates._squares import Moments
+from irframe_builtins.surrogates._squares import FEW, Moments
 
 _RARE = 32  # points on a concept's rarer side, and at most this share of the sample
 _FLUKE = 4  # standard errors
@@ -28,40 +29,66 @@ class Ols:
     pairs: int = attrs.field(default=3, validator=validators.ge(0))
 
     def fit(self, design: Design, rng: np.random.Generator) -> Fit:
-        moments = Moments(
-            design.concepts, design.target, design.weights, design.replicates, self.intercept, self.ridge
-        )
-        (varied,) = np.nonzero(moments.variances[0] > moments.least)
-        selects = len(varied) > design.top
-        picks = moments.select(design.top) if selects else varied[None]
-        common = moments.solve(picks[0], others=selects)
-        # Each fold makes its own selection too, so that nothing of a point is in the fit that predicts it.
-        agree = len(set(picks.ravel().tolist())) == picks.shape[1]
-        held_out = moments.held_out(common if agree else moments.solve(picks), picks)
-        fit = Fit(
-            intercept=float(common.intercepts[0]),
-            weights=common.weights[0],
-            used=picks[0],
-            refits=common.weights[1:],
-            held_out=held_out,
-        )
-        if self.intercept and design.replicates:
-            fit = _without_flukes(fit, design, moments)
-        return (
-            attrs.evolve(fit, find_pairs=partial(find_pairs, design, fit, self.pairs)) if self.pairs else fit
-        )
+        return self.fit_many([design])[0]
+
+    def fit_many(self, designs: Sequence[Design]) -> list[Fit]:
+        alike: dict[Hashable, list[Design]] = {}
+        for design in designs:
+            key = design.concepts.shape, design.top, *(part.stop for part in design.replicates)
+            alike.setdefault(key if design.concepts.shape[1] <= FEW else design, []).append(design)
+        fits = {
+            design: fit
+            for group in alike.values()
+            for design, fit in zip(group, self._fit(group), strict=True)
+        }
+        return [fits[design] for design in designs]
+
+    def _fit(self, designs: list[Design]) -> Iterator[Fit]:
+        moments = Moments(designs, self.intercept, self.ridge)
+        if moments.count > designs[0].top:
+            picks = moments.select(designs[0].top)
+            # Each fold makes its own selection too, so that nothing of a point is in the fit that predicts it.
+            common, own = moments.solve(moments.whole(picks), others=True), moments.solve(picks)
+        else:
+            picks = np.tile(np.arange(moments.count), (len(moments.folds), 1))
+            common = own = moments.solve(picks)
+        for design, whole in zip(designs, range(0, len(picks), moments.each), strict=True):
+            rest = slice(whole + 1, whole + moments.each)
+            unseen = rest if design.replicates else slice(whole, whole + 1)
+            fit = Fit(
+                intercept=float(common.intercepts[whole]),
+                weights=common.weights[whole],
+                used=picks[whole][moments.varies[whole, picks[whole]]],
+                refits=common.weights[rest],
+                held_out=_predicted(design, own.intercepts[unseen], own.weights[unseen]),
+            )
+            if self.intercept and design.replicates:
+                fit = _without_flukes(fit, design, moments.variances[whole], moments.means[whole, :-1])
+            yield (
+                attrs.evolve(fit, find_pairs=partial(find_pairs, design, fit, self.pairs))
+                if self.pairs
+                else fit
+            )
 
 
-def _without_flukes(fit: Fit, design: Design, moments: Moments) -> Fit:
+def _predicted(design: Design, intercepts: Floats, weights: Floats) -> Floats:
+    """Each replicate's points, by an intercept and weights of its own."""
+    used = weights.any(axis=0)
+    concepts = design.concepts.T[used].view(np.uint8).astype(float)
+    parts = zip(design.replicates or [slice(None)], intercepts.tolist(), weights[:, used], strict=True)
+    return np.concatenate([intercept + each @ concepts[:, part] for part, intercept, each in parts])
+
+
+def _without_flukes(fit: Fit, design: Design, variances: Floats, means: Floats) -> Fit:
     """Leave out concepts that hardly vary, unless they beat noise: a weight from a few points can be huge."""
-    counts, total = moments.variances[0, fit.used], design.weights.sum()
+    counts, total = variances[fit.used], design.weights.sum()
     noise = design.weights @ np.square(fit.held_out - design.target) / total
     fluke = (counts < min(_RARE, total / _RARE)) & (fit.weights[fit.used] ** 2 * counts < _FLUKE**2 * noise)
     if not fluke.any():
         return fit
     kept = np.ones(len(fit.weights))
     kept[fit.used[fluke]] = 0
-    intercept = fit.intercept + float(fit.weights * (1 - kept) @ moments.means[0, :-1])
+    intercept = fit.intercept + float(fit.weights * (1 - kept) @ means)
     return attrs.evolve(
         fit, intercept=intercept, weights=fit.weights * kept, refits=fit.refits * kept, used=fit.used[~fluke]
     )
