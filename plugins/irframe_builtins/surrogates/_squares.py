@@ -110,7 +110,7 @@ class Moments:
     def _need(self, concepts: Ints, promise: Floats | None = None) -> None:
         """Work out the rows of `concepts`, and with them those of the concepts likely to be picked next."""
         if self.count > FEW and (self.slots[concepts] < 0).any():
-            ranked = concepts.ravel() if promise is None else np.argsort(-promise.max(axis=0))
+            ranked = concepts.ravel() if promise is None else np.argsort(-promise.max(axis=0), kind="stable")
             wanted = np.union1d(concepts, ranked[self.slots[ranked] < 0][: FEW // 2])
             wanted = wanted[self.slots[wanted] < 0]
             self._store(wanted, self._products(wanted))
