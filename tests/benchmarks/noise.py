@@ -95,16 +95,24 @@ def _on_tables(names, kinds, rows, runs):
     }
 
 
+def _on_text():
+    sentences = [each for each in networks.sentences() if len(set(each.split())) >= 14][20:40]
+    yield _means(
+        "text", {"small network": [text(networks.light_text_model(), each, 10) for each in sentences]}
+    )
+    few = enumerate(sentences[:4])
+    yield _means(
+        "DistilBERT", {f"sentence {place}": [text(networks.distilbert(), each, 3)] for place, each in few}
+    )
+
+
 def run(quick=False):
     if quick:
         yield _means("tables", _on_tables(tables.LISTED[-1:], tables.MODELS[:1], 1, 3))
         return
     yield _means("tables", _on_tables(tables.LISTED, tables.MODELS, 4, 20))
     yield _means("other tables", _on_tables(tables.OTHERS, tables.MODELS, 4, 20))
-    sentences = [each for each in networks.sentences() if len(set(each.split())) >= 14][20:40]
-    yield _means(
-        "text", {"small network": [text(networks.light_text_model(), each, 10) for each in sentences]}
-    )
+    yield from _on_text()
     photos = enumerate(networks.photos(6))
     yield _means(
         "ResNet-18", {f"photo {place}": [image(networks.resnet(), each, 4)] for place, each in photos}

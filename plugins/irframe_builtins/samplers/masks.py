@@ -78,8 +78,11 @@ def _rounded(chance: float, count: int) -> float:
 
 
 def _telling(chances: Floats, shares: Floats) -> tuple[Floats, Floats]:
-    """Chances and their shares that favour the masks in which concepts vary most."""
-    count = len(chances) - 1
+    """Chances and their shares that favour the masks which say most about the weights.
+
+    Concepts vary most at a chance of a half. The kernel is softened, as a confident model changes only far out.
+    """
+    count, shares = len(chances) - 1, np.cbrt(shares)
     if count <= _FEW:
         reach = _binomial(count, _ROUND_CHANCES)
         chances, shares = _ROUND_CHANCES, (reach / reach.sum(axis=0)) @ shares
