@@ -107,7 +107,7 @@ class Ranking:
     def stderrs(self) -> Floats:
         """For each concept. Those picked from among rivals owe part of their size to luck, so their intervals
         are widened to keep the false coverage rate at 5%."""
-        errors = np.where(self.errors > self.floor, self.errors * (self.t / Z95), self.floor * bool(self.t))
+        errors = np.where(self.errors > self.floor, stderr(self.refits), self.floor * bool(self.t))
         winners, rivals = self.contested
         if winners.size and rivals.size:
             errors[winners] *= (

@@ -18,9 +18,8 @@ from irframe.modalities.space import MaskSpace
 from irframe.values.arrays import Array, Floats, Ints, cut, read_only
 from irframe.values.images import ImageForm
 
-_BATCH_BYTES = (
-    1_300_000  # 8 photos of 224 x 224: on a CPU, a network is slower for each photo of a larger batch
-)
+# 8 photos of 224 x 224: on a CPU, a network is slower for each photo of a larger batch.
+_BATCH_BYTES = 1_300_000
 _PREVIEW_SIDE = 512
 _PLACES = [
     ["top left", "top", "top right"],

@@ -37,7 +37,7 @@ def find_pairs(design: Design, fit: Fit, most: int) -> tuple[Pair, ...]:
     concepts = design.concepts.T
     joint = np.concatenate([concepts[used], concepts[first] & concepts[second]])
     moments = Moments([attrs.evolve(design, concepts=joint.T)], centred=True, ridge=0.0)
-    weights = moments.solve(np.tile(np.arange(len(joint)), (len(moments.folds), 1))).weights[:, len(used) :]
+    weights = moments.solve(moments.everything()).weights[:, len(used) :]
     return tuple(
         Pair(concepts=(int(one), int(other)), weight=float(folds[0]), refits=folds[1:])
         for one, other, folds in zip(first, second, weights.T, strict=True)

@@ -56,6 +56,10 @@ class Moments:
         """For each fold, the values of its design's whole sample."""
         return values[:: self.each].repeat(self.each, axis=0)
 
+    def everything(self) -> Ints:
+        """Picks of all concepts, for each fold."""
+        return np.tile(np.arange(self.count), (len(self.folds), 1))
+
     def select(self, most: int) -> Ints:
         """Forward selection: each fold's `most` concepts, by a Cholesky factor that grows a column at a time."""
         folds, count, target = self.folds, self.count, self.known[:, self.slots[-1]]

@@ -50,7 +50,7 @@ class Ols:
             # Each fold makes its own selection too, so that nothing of a point is in the fit that predicts it.
             common, own = moments.solve(moments.whole(picks), others=True), moments.solve(picks)
         else:
-            picks = np.tile(np.arange(moments.count), (len(moments.folds), 1))
+            picks = moments.everything()
             common = own = moments.solve(picks)
         for design, whole in zip(designs, range(0, len(picks), moments.each), strict=True):
             rest = slice(whole + 1, whole + moments.each)
