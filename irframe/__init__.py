@@ -8,10 +8,9 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from irframe.composition.spec import Spec as Spec
-    from irframe.engine.explainer import Explainer as Explainer
-    from irframe.engine.explainer import explain as explain
-    from irframe.engine.verification import verify as verify
     from irframe.errors import IrframeError as IrframeError
+    from irframe.explainer import Explainer as Explainer
+    from irframe.explainer import explain as explain
     from irframe.hookspecs import Offer as Offer
     from irframe.hookspecs import hookimpl as hookimpl
     from irframe.models.precision import bfloat16 as bfloat16
@@ -39,11 +38,12 @@ if TYPE_CHECKING:
     from irframe.values.sampling import Sample as Sample
     from irframe.values.table import Column as Column
     from irframe.values.table import Table as Table
+    from irframe.verification import verify as verify
 
 _HOMES = {
     "composition.spec": ["Spec"],
-    "engine.explainer": ["Explainer", "explain"],
-    "engine.verification": ["verify"],
+    "explainer": ["Explainer", "explain"],
+    "verification": ["verify"],
     "errors": ["IrframeError"],
     "hookspecs": ["Offer", "hookimpl"],
     "models.precision": ["bfloat16"],

@@ -11,8 +11,8 @@ import attrs
 from irframe.composition.choice import Choice, choose
 from irframe.composition.options import options_of, plain
 from irframe.composition.spec import Spec
-from irframe.engine.explainer import Explainer
 from irframe.errors import SpecError, brief
+from irframe.explainer import Explainer
 from irframe.hookspecs import KINDS
 
 

@@ -11,9 +11,9 @@ import pandas as pd
 from irframe.audit._cells import cover, patterns
 from irframe.audit._probe import Probe, cells_of
 from irframe.audit._result import Audit, counted
-from irframe.engine.explainer import Explainer
 from irframe.engine.inference import Ranking
 from irframe.errors import InputError
+from irframe.explainer import Explainer
 from irframe.values.arrays import Array, Bools, Floats
 from irframe.values.cells import encode
 

@@ -15,8 +15,8 @@ from irframe.audit._referee import GRID, Referee, neutral_fills
 from irframe.audit._result import Audit
 from irframe.audit._robustness import findings
 from irframe.audit._verdict import judge
-from irframe.engine.explainer import Explainer
 from irframe.errors import InputError, SpecError
+from irframe.explainer import Explainer
 from irframe.report.progress import progress_bar
 from irframe.values.arrays import Floats
 

@@ -11,8 +11,8 @@ from irframe.audit._distances import Metric
 from irframe.audit._intervals import summarise
 from irframe.audit._probe import Probe, instances_of, seed_for
 from irframe.audit._result import Audit, counted
-from irframe.engine.explainer import Explainer
 from irframe.engine.neighbourhood import Neighbourhood
+from irframe.explainer import Explainer
 from irframe.report.progress import progress_bar
 from irframe.values.arrays import Array, Bools
 

@@ -12,8 +12,8 @@ from irframe.audit._intervals import differences, interval, summarise
 from irframe.audit._probe import Probe, instances_of, seed_for
 from irframe.audit._result import Audit, counted
 from irframe.composition.choice import Choice
-from irframe.engine.explainer import Explainer
 from irframe.errors import InputError, SpecError, brief
+from irframe.explainer import Explainer
 from irframe.report.progress import progress_bar
 
 

@@ -11,13 +11,13 @@ from PIL.Image import Image
 
 from irframe.composition.choice import METHODS, Choice, choose
 from irframe.composition.spec import Spec
-from irframe.engine.explainer import Explainer
 from irframe.engine.ledger import Ledger
 from irframe.engine.loop import investigate
 from irframe.engine.neighbourhood import Neighbourhood
 from irframe.engine.representation import check_cells
 from irframe.engine.run import Run
 from irframe.errors import InputError, ModelError, SpecError, unknown
+from irframe.explainer import Explainer
 from irframe.modalities.dispatch import Spaces
 from irframe.modalities.image.space import ImageSpace
 from irframe.modalities.records import fingerprint

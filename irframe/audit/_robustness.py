@@ -12,9 +12,9 @@ from irframe.audit._extents import by_unit, credit, extent
 from irframe.audit._probe import Probe, seed_for
 from irframe.audit._result import Audit, counted
 from irframe.composition.discovery import registry
-from irframe.engine.explainer import Explainer
 from irframe.engine.inference import LEADING
 from irframe.errors import IrframeError, ModelError, PluginError, SpecError, listed
+from irframe.explainer import Explainer
 
 _KINDS = ("occluder", "segmenter", "tokeniser", "discretiser")
 _SURVIVES = 1 / 3  # of a finding's size, each taken relative to its own explanation's largest

@@ -41,7 +41,7 @@ def demo(row: int, as_json: bool, outputs: tuple[Path, ...], save: Path | None, 
     from sklearn.ensemble import RandomForestClassifier
     from sklearn.model_selection import train_test_split
 
-    from irframe.engine.explainer import Explainer
+    from irframe.explainer import Explainer
     from irframe.report.export import check_suffix
 
     check_outputs(outputs, [])

@@ -68,7 +68,7 @@ def explain(
     """
     from irframe.cli.inputs import modality_of, open_inputs
     from irframe.cli.models import load_model, model_file
-    from irframe.engine.explainer import Explainer
+    from irframe.explainer import Explainer
     from irframe.report.export import check_suffix
 
     if (path is None) == (text is None) or (path is None and (data or row is not None)):

@@ -9,8 +9,8 @@ from typing import Any
 import attrs
 
 from irframe.cli.readers import Reading
-from irframe.engine.groups import GROUP
 from irframe.errors import InputError, IrframeError
+from irframe.parallel.groups import GROUP
 from irframe.results.failure import Failure
 
 _TABLES = (".csv", ".tsv", ".parquet", ".pq", ".xlsx", ".xlsm", ".xls")

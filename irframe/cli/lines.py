@@ -19,8 +19,8 @@ from irframe.cli.inputs import Inputs
 from irframe.cli.models import model_file
 from irframe.cli.readers import Reading
 from irframe.cli.streams import note, with_flags
-from irframe.engine.explainer import Explainer
 from irframe.errors import InputError, listed
+from irframe.explainer import Explainer
 from irframe.modalities.records import fingerprint
 from irframe.report.progress import progress_bar
 from irframe.results.explanation import Explanation

@@ -41,8 +41,8 @@ def verify(
     """
     import json
 
+    from irframe import verification
     from irframe.cli.models import load_model
-    from irframe.engine import verification
 
     explanation = _read(saved, row)
     for given, modality, how in ((image, "image", "the IMAGE file after it"), (data, "table", "--data")):

@@ -50,7 +50,7 @@ def explain_with(choice: Choice, example: Any) -> None:
     """Explain a simple model with the component, in each modality that it serves."""
     import pandas as pd
 
-    from irframe.engine.explainer import explain
+    from irframe.explainer import explain
 
     settings: dict[str, Any] = {choice.kind: choice, "max_queries": 1000}
     if getattr(choice.component, "learns_from", None) == "nothing":

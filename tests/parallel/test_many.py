@@ -8,7 +8,7 @@ import pandas as pd
 import pytest
 
 import irframe
-from irframe.engine.groups import in_groups
+from irframe.parallel.groups import in_groups
 from irframe_builtins.surrogates.ols import Ols
 
 DATA = pd.DataFrame(np.random.default_rng(0).normal(size=(70, 3)), columns=list("abc"))

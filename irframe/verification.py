@@ -7,8 +7,8 @@ from typing import Any
 import msgspec
 
 from irframe.composition.discovery import registry
-from irframe.engine.explainer import Explainer
 from irframe.errors import InputError, brief
+from irframe.explainer import Explainer
 from irframe.results.explanation import Explanation
 from irframe.results.parts import Z95, Effect
 

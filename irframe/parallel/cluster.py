@@ -8,22 +8,22 @@ from typing import Any
 
 from distributed import Client, WorkerPlugin, get_worker
 
-from irframe.engine.groups import Job, Outcome
-from irframe.engine.parcels import Desk, pack_group, pack_job, unpack_outcomes
 from irframe.errors import IrframeError, blame, brief
+from irframe.parallel.groups import Job, Outcome
+from irframe.parallel.serialisation import WorkerJob, pack_group, pack_job, unpack_outcomes
 
 _AHEAD = 4  # groups for each thread of the cluster
 _PATIENCE = 60  # seconds to wait for a first worker
 
 
-class _Delivery(WorkerPlugin):  # type: ignore[misc]
+class _JobPlugin(WorkerPlugin):  # type: ignore[misc]
     """The scheduler gives a plugin to each worker once, also to one that joins late. No worker's death loses it."""
 
     def __init__(self, packed: bytes) -> None:
         self.packed = packed
 
     def setup(self, worker: Any) -> None:
-        self.desk, self.packed = Desk(self.packed), b""
+        self.job, self.packed = WorkerJob(self.packed), b""
 
 
 def on_cluster(job: Job, groups: Iterable[list[Any]], scheduler: Any) -> Iterator[Outcome]:
@@ -38,7 +38,7 @@ def on_cluster(job: Job, groups: Iterable[list[Any]], scheduler: Any) -> Iterato
                 client = stack.enter_context(Client(scheduler, set_as_default=False, timeout=10))
             client.wait_for_workers(1, timeout=_PATIENCE)
             stack.callback(_tidy, client, name, pending)
-            client.register_plugin(_Delivery(pack_job(job)), name=name)
+            client.register_plugin(_JobPlugin(pack_job(job)), name=name)
         ahead = _AHEAD
         for place, group in enumerate(groups):
             with blame(culprit, IrframeError):
@@ -63,5 +63,5 @@ def _tidy(client: Any, name: str, pending: deque[Any]) -> None:
 
 
 def _explain(name: str, group: bytes) -> bytes:
-    desk: Desk = get_worker().plugins[name].desk
-    return desk.explain(group)
+    job: WorkerJob = get_worker().plugins[name].job
+    return job.explain(group)

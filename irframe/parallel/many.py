@@ -2,44 +2,38 @@
 
 from collections.abc import Iterable, Iterator, Sized
 from contextlib import closing
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from msgspec.structs import replace
 
-from irframe.engine.groups import Job, in_groups
 from irframe.errors import IrframeError, ModelError, SpecError, brief
+from irframe.parallel.groups import Job, in_groups
 from irframe.report.progress import progress_bar
 from irframe.results.explanation import Explanation
 from irframe.results.failure import Failure
 
-if TYPE_CHECKING:
-    from irframe.engine.explainer import Explainer
-
 
 def explain_in_groups(
-    explainer: "Explainer",
+    job: Job,
     instances: Any,
-    target: Any,
     n_jobs: int | None,
     scheduler: Any,
     progress: bool | None,
     keep_going: bool,
 ) -> Iterator[Explanation | Failure]:
     """The results in order. A `Failure` among the instances stands for one that could not be read."""
-    if isinstance(target, list | tuple):
+    if isinstance(job.target, list | tuple):
         raise ModelError(
             "Many instances take one target=, for all of them. For several, call explain() on each."
         )
-    if target is not None and explainer.model.classes:
-        explainer.model.column(target)
+    if job.target is not None and job.model.classes:
+        job.model.column(job.target)
     if n_jobs is not None and (isinstance(n_jobs, bool) or not hasattr(n_jobs, "__index__") or n_jobs == 0):
         raise SpecError(f"n_jobs= is a number of processes, or -1 for one on each core; not {brief(n_jobs)}.")
     if n_jobs is not None and scheduler is not None:
         raise SpecError("Give n_jobs= or scheduler=, not both: a cluster has its own number of workers.")
-    groups = in_groups(explainer.spaces.split(instances))
-    return _in_order(
-        Job(explainer, target), groups, n_jobs, scheduler, _count(instances), progress, keep_going
-    )
+    groups = in_groups(job.spaces.split(instances))
+    return _in_order(job, groups, n_jobs, scheduler, _count(instances), progress, keep_going)
 
 
 def _in_order(
@@ -51,7 +45,7 @@ def _in_order(
     progress: bool | None,
     keep_going: bool,
 ) -> Iterator[Explanation | Failure]:
-    from irframe.engine.workers import outcomes
+    from irframe.parallel.workers import outcomes
 
     with (
         progress_bar("explained", total, progress) as advance,
@@ -61,7 +55,7 @@ def _in_order(
             advance(1)
             if isinstance(outcome, Explanation):
                 # One from a worker holds copies of the components and functions in the caller's spec.
-                spec = job.explainer.spaces.spec_for(outcome.modality)
+                spec = job.spaces.spec_for(outcome.modality)
                 yield outcome if outcome.spec is spec else replace(outcome, spec=spec)
             elif isinstance(outcome, Failure):
                 if not keep_going:

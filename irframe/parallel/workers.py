@@ -13,14 +13,14 @@ from typing import Any
 
 import numpy as np
 
-from irframe.engine.groups import Job, Outcome
-from irframe.engine.parcels import Desk, pack_group, pack_job, unpack_outcomes
 from irframe.errors import ModelError, require
+from irframe.parallel.groups import Job, Outcome
+from irframe.parallel.serialisation import WorkerJob, pack_group, pack_job, unpack_outcomes
 
 # joblib reads its input on another thread and does not wait for a slow consumer, so it is fed a window at a time.
 _WINDOW_GROUPS, _WINDOW_BYTES = 24, 2**26  # for each worker
 
-_desks: dict[str, Desk] = {}
+_jobs: dict[str, WorkerJob] = {}
 """In a worker, the latest job."""
 
 
@@ -38,7 +38,7 @@ def outcomes(
             scheduler = backend.client  # joblib's own way would not outlive a worker
     if scheduler is not None:
         require("distributed", "dask")
-        from irframe.engine.cluster import on_cluster
+        from irframe.parallel.cluster import on_cluster
 
         yield from on_cluster(job, groups, scheduler)
     elif workers > 1:
@@ -73,7 +73,7 @@ def _on_joblib(job: Job, groups: Iterable[list[Any]], workers: int) -> Iterator[
             "A worker died: the model crashed, or memory ran out. Try a lower n_jobs=."
         ) from error
     finally:
-        _desks.pop(token, None)
+        _jobs.pop(token, None)
 
 
 def _windows(groups: Iterable[bytes], workers: int) -> Iterator[list[bytes]]:
@@ -91,11 +91,11 @@ def _windows(groups: Iterable[bytes], workers: int) -> Iterator[list[bytes]]:
 def _explain(token: str, packed: Any, group: bytes, caller: int) -> bytes:
     if os.getppid() == caller:
         _leave_with(caller)
-    if (desk := _desks.get(token)) is None:
-        for earlier in list(_desks)[:-1]:  # one other is kept, for two streams that are read in turn
-            _desks.pop(earlier, None)
-        desk = _desks.setdefault(token, Desk(packed))
-    return desk.explain(group)
+    if (job := _jobs.get(token)) is None:
+        for earlier in list(_jobs)[:-1]:  # one other is kept, for two streams that are read in turn
+            _jobs.pop(earlier, None)
+        job = _jobs.setdefault(token, WorkerJob(packed))
+    return job.explain(group)
 
 
 @cache

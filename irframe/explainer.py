@@ -6,10 +6,11 @@ from typing import Any, overload
 
 from irframe.composition.spec import Spec
 from irframe.engine.loop import investigate
-from irframe.engine.many import explain_in_groups
 from irframe.engine.run import Run
 from irframe.modalities.dispatch import Spaces
 from irframe.models.model import Model
+from irframe.parallel.groups import Job
+from irframe.parallel.many import explain_in_groups
 from irframe.report.progress import progress_bar
 from irframe.results.explanation import Explanation
 from irframe.results.failure import Failure
@@ -67,7 +68,8 @@ class Explainer:
         progress: bool | None = None,
     ) -> list[Explanation]:
         """Explain each row of a table, or each item of any iterable, in order. The first failure raises."""
-        outcomes = explain_in_groups(self, instances, target, n_jobs, scheduler, progress, keep_going=False)
+        job = Job(self.model, self.spaces, self.spec.batch_size, target)
+        outcomes = explain_in_groups(job, instances, n_jobs, scheduler, progress, keep_going=False)
         return [outcome for outcome in outcomes if isinstance(outcome, Explanation)]
 
     def stream(
@@ -80,7 +82,8 @@ class Explainer:
         progress: bool | None = None,
     ) -> Iterator[Explanation | Failure]:
         """As `explain_many`, but yield each result as it is ready, and a `Failure` for a bad instance."""
-        return explain_in_groups(self, instances, target, n_jobs, scheduler, progress, keep_going=True)
+        job = Job(self.model, self.spaces, self.spec.batch_size, target)
+        return explain_in_groups(job, instances, n_jobs, scheduler, progress, keep_going=True)
 
 
 def explain(model: Any, instance: Any, data: Any = None, *, target: Any = None, **settings: Any) -> Any:

@@ -7,8 +7,8 @@ from typing import Any
 
 import cloudpickle
 
-from irframe.engine.groups import Job, Outcome
 from irframe.errors import InputError, IrframeError, ModelError, blame
+from irframe.parallel.groups import Job, Outcome
 
 
 def pack_job(job: Job) -> bytes:
@@ -21,7 +21,7 @@ def pack_group(group: list[Any]) -> bytes:
         return bytes(cloudpickle.dumps(group))
 
 
-class Desk:
+class WorkerJob:
     """A worker's copy of a job, which is unpacked once. Threads are given the job itself."""
 
     def __init__(self, packed: Any) -> None:

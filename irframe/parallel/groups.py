@@ -5,17 +5,16 @@ A model's last digits can depend on what else is in its batch, so the groups fol
 
 import threading
 from collections.abc import Iterable, Iterator
-from typing import TYPE_CHECKING, Any, TypeAlias
+from typing import Any, TypeAlias
 
 from irframe.engine.ledger import Asking
 from irframe.engine.loop import investigate
 from irframe.engine.run import Run
 from irframe.errors import IrframeError, blame
+from irframe.modalities.dispatch import Spaces
+from irframe.models.model import Model
 from irframe.results.explanation import Explanation
 from irframe.results.failure import Failure
-
-if TYPE_CHECKING:
-    from irframe.engine.explainer import Explainer
 
 GROUP = 16
 """How many rows or texts make a group."""
@@ -27,16 +26,16 @@ Outcome: TypeAlias = Explanation | IrframeError | Failure
 class Job:
     """One call of `explain_many`, as one process sees it."""
 
-    def __init__(self, explainer: "Explainer", target: Any) -> None:
-        self.explainer, self.target = explainer, target
+    def __init__(self, model: Model, spaces: Spaces, batch_size: int | None, target: Any) -> None:
+        self.model, self.spaces, self.batch_size, self.target = model, spaces, batch_size, target
         self._own = threading.local()
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return Job, (self.explainer, self.target)
+        return Job, (self.model, self.spaces, self.batch_size, self.target)
 
     def explain(self, group: list[Any]) -> list[Outcome]:
         if not hasattr(self._own, "run"):  # it is kept, since it holds the samples that instances share
-            self._own.run = Run(self.explainer.model, self.explainer.spec.batch_size)
+            self._own.run = Run(self.model, self.batch_size)
         run: Run = self._own.run
         return list(run.finish_all([self._one(instance, run) for instance in group]))
 
@@ -44,7 +43,7 @@ class Job:
         if isinstance(instance, Failure):
             return instance
         with blame("Explaining it", IrframeError):
-            return (yield from investigate(instance, self.target, self.explainer.spaces, run))[0]
+            return (yield from investigate(instance, self.target, self.spaces, run))[0]
 
 
 def in_groups(instances: Iterable[Any]) -> Iterator[list[Any]]:
