@@ -12,7 +12,7 @@ from irframe.cli import options
 from irframe.cli.models import load_model, model_file
 from irframe.cli.outputs import check_outputs
 from irframe.cli.streams import aside, note
-from irframe.errors import InputError, SpecError, brief, unknown
+from irframe.errors import InputError, SpecError, brief
 
 if TYPE_CHECKING:
     from irframe.audit import Audit
@@ -126,23 +126,14 @@ def occlusion(instances: int, **settings: Any) -> "Audit":
 def purity(source: Path, reading: "Reading", label: str = "", model: str = "", **settings: Any) -> "Audit":
     """How uniform a discretiser's cells are, and how many it takes."""
     from irframe import audit
-    from irframe.cli.readers.reference import read_reference
-    from irframe.cli.readers.words import Vocabulary
+    from irframe.cli.readers.reference import read_labelled, read_reference
 
     if bool(label) == bool(model):
         raise InputError("Say whose purity to measure, with either --label COLUMN or --model MODEL.")
-    loaded = load_model(model) if model else None
-    frame = read_reference(source, loaded, reading)
-    column = Vocabulary(frame.columns).spelt(label)
-    if label and column not in frame:
-        raise InputError(f"In --label: {unknown('column', label, frame.columns)}")
-    labels = frame.pop(column) if label else None
-    if labels is not None and labels.hasnans:
-        raise InputError(
-            f"The column {label!r} of {source} is empty in row {labels.isna().argmax()}, counted from 0. "
-            "Give each row a label, or leave such rows out."
-        )
-    return audit.purity(frame, labels, model=loaded, **settings)
+    if label:
+        return audit.purity(*read_labelled(source, label, reading), **settings)
+    loaded = load_model(model)
+    return audit.purity(read_reference(source, loaded, reading), model=loaded, **settings)
 
 
 def _one_instance(command: options.Command) -> options.Command:

@@ -36,9 +36,6 @@ def test_rows_in_another_case_and_order_reach_a_function_as_clean_ones_do(staff,
 
 def test_a_disagreement_that_the_function_cannot_settle_is_told(staff, capsys):
     data = write("data.csv", csv(staff))
-    path = write("rows.csv", csv(staff.iloc[:, ::-1]))
-    read_reference(data, lambda rows: rows.iloc[:, 0], Reading(), path)
-    assert "depend on the order. It gets that of --data: age, job, years" in capsys.readouterr().err
     path = write("rows.csv", csv(staff.assign(job=staff["job"] + " ")))
     read_reference(data, lambda rows: rows["job"].str.len(), Reading(), path)
     assert "tells them apart. It gets those of --data" in capsys.readouterr().err

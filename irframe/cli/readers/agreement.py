@@ -27,12 +27,12 @@ def check_agreement(frame: pd.DataFrame, data: TableFile, rows: TableFile, expec
     sources = {name: own.spelt(name) for name in frame}
     order = sorted(frame.columns, key=lambda name: rows.columns.index(sources[name]))
     if not expected.names and order != list(frame.columns):
-        ours, theirs = (_answers(form, expected) for form in (frame, frame.head(_ROWS)[order]))
-        if theirs is not None and theirs != ours:
-            note(
-                f"{rows.path} has its columns in another order than {data.path}, and the model's answers depend on "
-                f"the order. It gets that of --data: {listed(frame.columns)}. If that is wrong, reorder {data.path}.",
-                "yellow",
+        head = frame.head(_ROWS)
+        ours, again, theirs = (tried(form, expected, _ROWS) for form in (head, head, head[order]))
+        if not isinstance(theirs, IrframeError) and not _alike(ours, again, theirs):
+            raise InputError(
+                f"The model's answers depend on the order of its columns. {data.path} has {listed(frame.columns)}, "
+                f"and {rows.path} has {listed(order)}. Give both files the order that the model takes."
             )
     unknown = [name for name in frame if name not in expected.categories and name not in verbatim]
     words = [name for name in unknown if pd.api.types.infer_dtype(frame[name]) == "string"]
@@ -43,6 +43,16 @@ def check_agreement(frame: pd.DataFrame, data: TableFile, rows: TableFile, expec
             _check_spellings(
                 frame.head(_ROWS), name, _rivals(frame[name], text[sources[name]]), expected, cause
             )
+
+
+def _alike(ours: Any, again: Any, theirs: Any) -> bool:
+    """Whether outputs differ by no more than rounding, or than the model's own noise when it is asked `again`."""
+    try:
+        first, second, other = (np.asarray(each, float) for each in (ours, again, theirs))
+        margin = 3 * np.nanmax(abs(first - second), initial=0) + 1e-5 * np.nanmax(abs(first), initial=0)
+        return np.allclose(first, other, rtol=0, atol=margin, equal_nan=True)
+    except (TypeError, ValueError):  # labels
+        return np.array_equal(ours, theirs)
 
 
 def _check_spellings(

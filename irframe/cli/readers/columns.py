@@ -14,6 +14,8 @@ from irframe.cli.readers.words import Vocabulary, bare
 from irframe.errors import InputError, brief
 
 BOOLEANS = {"true": True, "false": False}
+ERROR = r"#[^\sa-z]+[!?]|#N/?[ABDV]|#GETTING_DATA|###+|Err:[0-9]{3}"
+"""Such as #DIV/0! and #NAME?, in the languages of Excel and of LibreOffice."""
 
 
 def filled(cells: "pd.Series[Any]") -> "pd.Series[Any]":
@@ -23,6 +25,18 @@ def filled(cells: "pd.Series[Any]") -> "pd.Series[Any]":
 
 def trimmed(cells: "pd.Series[Any]") -> "pd.Series[Any]":
     return filled(cells.str.strip())
+
+
+def without_errors(text: "pd.Series[Any]", file: TableFile) -> "pd.Series[Any]":
+    """The cells with NaN for a spreadsheet's error values, of which the user is told."""
+    errors = text.str.fullmatch(ERROR, na=False)
+    if errors.any():
+        line = errors.idxmax()
+        file.note(
+            f"The column {text.name!r} of {file.path} has a spreadsheet's error values, which are read as "
+            f"missing. The first is {text[errors].iloc[0]!r}, on line {line}."
+        )
+    return text.mask(errors)
 
 
 def respelt(cells: "pd.Series[Any]", known: Vocabulary, file: TableFile) -> "pd.Series[Any]":
@@ -104,6 +118,7 @@ class Columns:
 
     def _typed(self, cells: "pd.Series[Any]", known: Vocabulary | None) -> "pd.Series[Any]":
         given, text = filled(cells), trimmed(cells)
+        spelt, text = text, text.mask(text.str.fullmatch(ERROR, na=False))
         sample = text.dropna().head(1000).unique().tolist()
         if known is not None and 2 * sum(value in known for value in sample) > len(sample):
             return respelt(given, known, self.file)
@@ -115,6 +130,7 @@ class Columns:
         if len(sample) and all(value.lower() in BOOLEANS for value in sample):
             flags = text.str.lower().map(BOOLEANS)
             if flags.count() == text.count():
+                without_errors(spelt, self.file)
                 return flags
         if mostly_numbers(text):
             if text.str.len().max() > 18 and not given.str.contains("[^-+0-9]", na=False).any():
@@ -122,7 +138,15 @@ class Columns:
                     self.chunk.frame[self.sources[cells.name]]
                 )  # a float would lose digits of these
             numbers = self.numerals.read(text)
+            words = text[numbers.isna() & text.notna()]
+            if known is None and len(words) and _among_numbers(text, words):
+                raise InputError(
+                    f"Line {words.index[0]} of {self.file.path} has {brief(words.iloc[0], 60)} among the numbers of "
+                    f"the column {cells.name!r}. Mend it, or leave the cell empty. If the column holds categories, "
+                    f"pass --verbatim {cells.name!r}; if the model does not take it, --drop {cells.name!r}."
+                )
             if self._complete(numbers, text, "number"):
+                without_errors(spelt, self.file)
                 if text.str.contains("[^-+.0-9einfEINF]").any():
                     self.changed.add(cells.name)
                 return numbers
@@ -131,6 +155,7 @@ class Columns:
                 raise dates.unclear(self.file.path, text, found)
             parsed = dates.parse(text, found[0])
             if self._complete(parsed, text, "date"):
+                without_errors(spelt, self.file)
                 self.dates[cells.name] = parsed
                 if found[0] == dates.ISO:
                     return text
@@ -146,6 +171,12 @@ class Columns:
                 f"{brief(unread.iloc[0], 60)}, which is no {kind}."
             )
         return unread.empty
+
+
+def _among_numbers(text: "pd.Series[Any]", words: "pd.Series[Any]") -> bool:
+    if text.str.fullmatch("0[0-9]+", na=False).any():  # codes, such as 007 and A1
+        return False
+    return 2 * len(words) < text.count() or 2 * words.nunique() < text.nunique()
 
 
 def _without_strays(cells: "pd.Series[Any]") -> "pd.Series[Any]":

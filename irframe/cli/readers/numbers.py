@@ -89,7 +89,8 @@ class Numerals:
 
 def mostly_numbers(cells: "pd.Series[Any]") -> bool:
     marks = _sampled_marks(cells)
-    return 2 * sum(map(bool, marks)) >= len(marks)
+    first = [is_number(text) for text in cells.dropna().head(_SAMPLE)]
+    return 2 * sum(map(bool, marks)) >= len(marks) or 2 * sum(first) > len(first)
 
 
 def _sampled_marks(cells: "pd.Series[Any]") -> list[str]:

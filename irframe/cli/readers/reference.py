@@ -14,14 +14,34 @@ from irframe.cli.readers.expectations import Expectations
 from irframe.cli.readers.header import UNNAMED
 from irframe.cli.readers.tables import TableFile, open_table
 from irframe.cli.readers.trials import DROP, accepted_form
-from irframe.cli.readers.words import Vocabulary
+from irframe.cli.readers.words import Vocabulary, rarer_spellings
 from irframe.cli.streams import aside, note
-from irframe.errors import InputError, listed, unknown
+from irframe.errors import InputError, brief, listed, unknown
 
 
 def read_table(path: Path, reading: Reading | None = None) -> pd.DataFrame:
     """A table as pandas.read_csv gives a clean copy of it."""
     return read_reference(path, None, reading or Reading())
+
+
+def read_labelled(path: Path, label: str, reading: Reading) -> tuple[pd.DataFrame, "pd.Series[Any]"]:
+    """A table and its labels. No model says how categories are spelt, so each takes its commonest spelling."""
+    frame = read_table(path, reading)
+    column = Vocabulary(frame.columns).spelt(label)
+    if column not in frame:
+        raise InputError(f"In --label: {unknown('column', label, frame.columns)}")
+    for name, cells in frame.select_dtypes(["object", "string", "category"]).items():
+        if name not in Vocabulary(reading.verbatim) and (changes := rarer_spellings(cells)):
+            rare, usual = next(iter(changes.items()))
+            note(f"In the column {name!r} of {path}, {brief(rare, 40)} is read as {brief(usual, 40)}.")
+            frame[name] = cells.astype(object).replace(changes)
+    labels = frame.pop(column)
+    if labels.hasnans:
+        raise InputError(
+            f"The column {label!r} of {path} is empty in row {labels.isna().argmax()}, counted from 0. "
+            "Give each row a label, or leave such rows out."
+        )
+    return frame, labels
 
 
 def read_reference(

@@ -10,7 +10,7 @@ import pandas as pd
 
 from irframe.cli.readers import Reading, dates
 from irframe.cli.readers.chunks import Chunk
-from irframe.cli.readers.columns import BOOLEANS, filled, respelt, trimmed, unread_text
+from irframe.cli.readers.columns import BOOLEANS, filled, respelt, trimmed, unread_text, without_errors
 from irframe.cli.readers.numbers import Numerals
 from irframe.cli.readers.reference import layout_advice
 from irframe.cli.readers.tables import open_table
@@ -125,6 +125,7 @@ class _Column:
         if kind == "text":
             given = filled(cells)
             return (given if self.verbatim else respelt(given, self.known, self.file)).tolist()
+        text = without_errors(text, self.file)
         if kind == "number":
             values = self.numerals.read(text)
         else:

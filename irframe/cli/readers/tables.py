@@ -32,7 +32,7 @@ class TableFile:
     columns: list[Hashable]
 
     def __init__(self, path: Path, reading: Reading, expected: Sequence[Hashable]) -> None:
-        self.path, self.reading, self._note = path, reading, cache(note)
+        self.path, self.reading, self.note = path, reading, cache(note)
         records, self.separator = open_grid(path, reading)
         head = list(islice(dropwhile(lambda each: each.line < (reading.header_line or 0), records), _HEAD))
         if not head:
@@ -56,7 +56,7 @@ class TableFile:
             raise InputError(f"{path} has a header, on line {header.line}, and no rows below it.")
         if holds_units(below[0], below[1:], GAPS):
             self.above = below[0].line
-            self._note(f"Line {self.above} of {path} is left out: it holds units, not values.")
+            self.note(f"Line {self.above} of {path} is left out: it holds units, not values.")
 
     def chunks(self) -> Iterator[Chunk]:
         return map(self._chunk, self._batches())
@@ -77,7 +77,7 @@ class TableFile:
             yield rows[:size]
             rows = [rows[-1], *islice(records, size)]
         if rows and holds_totals(rows[-1], rows[:-1]):
-            self._note(f"Line {rows.pop().line} of {self.path} is left out: it holds totals.")
+            self.note(f"Line {rows.pop().line} of {self.path} is left out: it holds totals.")
         if rows:
             yield rows
 
@@ -112,7 +112,7 @@ class ParquetFile(TableFile):
     def __init__(self, path: Path, reading: Reading, expected: Sequence[Hashable]) -> None:
         import pyarrow.parquet
 
-        self.path, self.reading = path, reading
+        self.path, self.reading, self.note = path, reading, cache(note)
         check_file(path)
         with blame(f"Reading {path} as Parquet", InputError):
             self.file = pyarrow.parquet.ParquetFile(path)

@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Hashable, Iterable
 from typing import Any
 
@@ -31,6 +31,13 @@ class Vocabulary:
             return self.exact[str(text)]
         alike = self.alike.get(folded(text), [])
         return alike[0] if len(alike) == 1 else self.exact.get(bare(str(text)), text)
+
+
+def rarer_spellings(cells: Iterable[object]) -> dict[str, str]:
+    """For each text that is more often typed in another way, that way."""
+    texts = [text for text, _ in Counter(each for each in cells if isinstance(each, str)).most_common()]
+    usual = {folded(text): text for text in reversed(texts)}
+    return {text: usual[folded(text)] for text in texts if usual[folded(text)] != text}
 
 
 def bare(text: str) -> str:
