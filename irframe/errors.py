@@ -4,10 +4,20 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from importlib import import_module
 from types import ModuleType
+from typing import Any, Self
 
 
 class IrframeError(Exception):
     """The base of every error that a user can cause."""
+
+    input: Any = None
+    """What the model was given, as a batch of one, if the error is about one input."""
+    quoted = ""
+    """The part of the message that other people's code wrote."""
+
+    def quoting(self, text: str) -> Self:
+        self.quoted = text
+        return self
 
 
 class SpecError(IrframeError):
@@ -57,7 +67,7 @@ def blame(culprit: str, kind: type[IrframeError]) -> Iterator[None]:
     except IrframeError:
         raise
     except (Exception, SystemExit) as error:
-        raise kind(f"{culprit} raised {type(error).__name__}: {error}") from error
+        raise kind(f"{culprit} raised {type(error).__name__}: {error}").quoting(str(error)) from error
 
 
 def require(module: str, extra: str) -> ModuleType:

@@ -36,7 +36,7 @@ class Explainer:
     ) -> None:
         given = {name: value for name, value in settings.items() if value is not None}
         self.spec = Spec(**given) if spec is None else Spec.load(spec).replace(**given)
-        self.model = Model(model, classes, outputs)
+        self.model = Model(model, classes, outputs, self.spec.threshold)
         # The batch size cannot change a result, so it is no part of what an explanation records.
         self.spaces = Spaces(
             self.spec.replace(batch_size=None), data, self.model.adapter.columns, self.model.adapter.reads

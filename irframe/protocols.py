@@ -82,6 +82,7 @@ class Surrogate(Protocol):
     """Fits a simple model to the neighbourhood.
 
     One that can choose its own conditions, with the discretiser `none`, sets `reads_columns = True`.
+    One that needs `Design.decisions` sets `reads_decisions = True`.
     One that needs no randomness may also have `fit_many(designs)`, which is then called in place of `fit`, with the
     designs of several instances. It must return, in order, just what `fit` would.
     """

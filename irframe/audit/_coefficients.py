@@ -28,7 +28,7 @@ def coefficients(
 ) -> Audit:
     """Explain an instance, and `decompose` the least-squares fit of its concepts. `settings` are `Explainer`'s."""
     probe = Probe(Explainer(model, data, **settings), instance)
-    explanation, design, fit, evidence, rng = probe.explain(target)
+    explanation, _, design, fit, evidence, rng = probe.explain(target)
     assert probe.spec.surrogate
     order = Ranking(fit, design, design.concepts).order
     if not order.size:

@@ -97,7 +97,10 @@ def _scores(
 ) -> list[pd.DataFrame]:
     """For one spec and instance: a row of all measures, the in-sample ones at each size, and the curves."""
     design = run.trace.design
-    fits = [{"K": size, **in_sample(design, run.probe.own, size)} for size in sizes or [design.top]]
+    decisions = run.probe.decisions(run.trace.points, design.outputs, design.column)
+    fits = [
+        {"K": size, **in_sample(design, run.probe.own, decisions, size)} for size in sizes or [design.top]
+    ]
     best = min(fits, key=lambda fit: fit.get("hit_gL", np.inf)) | ({} if sizes else {"K": np.nan})
     areas = {kind: float(np.trapezoid(curve, GRID)) for kind, curve in curves.items()}
     areas["ranking"] = areas["insertion"] - areas["deletion"]

@@ -5,14 +5,17 @@ from sklearn.metrics import f1_score
 from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 
 from irframe.audit._probe import fit_with
-from irframe.values.arrays import Floats
+from irframe.values.arrays import Floats, Ints
 from irframe.values.fitting import Design
 
 _LINEAR = "ols:ridge=1,pairs=0"
 
 
-def in_sample(design: Design, own: Floats, size: int) -> dict[str, float]:
-    """Fit both on `size` concepts, and score them on the same points. `own` is the model's output for the instance."""
+def in_sample(design: Design, own: Floats, decisions: Ints | None, size: int) -> dict[str, float]:
+    """Fit both on `size` concepts, and score them on the same points.
+
+    `own` is the model's output for the instance, and `decisions` are for the instance and then each point.
+    """
     if not design.concepts.shape[1]:
         return {}
     fit = fit_with(_LINEAR, design, size)
@@ -23,12 +26,12 @@ def in_sample(design: Design, own: Floats, size: int) -> dict[str, float]:
     }
     if not len(slopes):
         return measures
-    if not design.probabilities:
+    if decisions is None:
         tree = DecisionTreeRegressor(random_state=0).fit(chosen, design.target, design.weights)
         return measures | {"fidelity_gD": r_squared(design.target, tree.predict(chosen), design.weights)}
     # As in the paper, the instance is one of the tree's points, with the largest weight.
     rows = np.vstack([np.ones(len(slopes), bool), chosen])
-    classes, weights = np.append(own.argmax(), design.outputs.argmax(axis=1)), np.append(0.0, design.weights)
+    classes, weights = decisions, np.append(0.0, design.weights)
     weights[0] = weights.max()
     predicted = DecisionTreeClassifier(random_state=0).fit(rows, classes, weights).predict(rows)
     return measures | {

@@ -14,7 +14,7 @@ from irframe.audit._result import Audit, counted
 from irframe.engine.neighbourhood import Neighbourhood
 from irframe.explainer import Explainer
 from irframe.report.progress import progress_bar
-from irframe.values.arrays import Array, Bools
+from irframe.values.arrays import Array, Bools, Ints
 
 _TABLE_SAMPLERS = ("marginal", "slime", "local")
 _PAIRED_POINTS = 256
@@ -101,8 +101,8 @@ def _measures(around: Neighbourhood, metric: Metric) -> dict[str, float]:
         "spread": metric.between(*points[some]).mean(),
         "distinct": 1 - pd.DataFrame(points).duplicated().mean(),
     }
-    if around.run.model.probabilities:
-        measures["same_class"] = weights @ (around.outputs.argmax(axis=1) == around.own.argmax())
+    if (decisions := _decisions(around)) is not None:
+        measures["same_class"] = weights @ (decisions == around.run.finish(around.decision(None)))
     return {name: float(value) for name, value in measures.items()}
 
 
@@ -115,9 +115,13 @@ def _edits(around: Neighbourhood, first: Neighbourhood) -> dict[str, float]:
     if not (kept | _equal(around.points, locality.instance)).all():
         return {}
     edits = {"changed": float((~kept).sum(axis=1).mean())}
-    if around.run.model.probabilities:
-        edits["reclassified"] = float((around.outputs.argmax(axis=1) != first.outputs.argmax(axis=1)).mean())
+    if (decisions := _decisions(around)) is not None:
+        edits["reclassified"] = float((decisions != _decisions(first)).mean())
     return edits
+
+
+def _decisions(around: Neighbourhood) -> Ints | None:
+    return around.run.finish(around.decide(around.points, around.outputs, None))
 
 
 def _equal(some: Array, others: Array) -> Bools:
@@ -128,7 +132,7 @@ def _equal(some: Array, others: Array) -> Bools:
 def _projection(drawn: dict[str, Neighbourhood], metric: Metric) -> pd.DataFrame:
     """The instance, which comes first, and each sampler's points, on the two principal axes of them all."""
     first = next(iter(drawn.values()))
-    column, shown = int(first.own.argmax()), slice(_PLOTTED_POINTS)
+    column, shown = first.run.finish(first.default_column()), slice(_PLOTTED_POINTS)
     parts = [("", first.space.locality.instance[None], first.own[None])]
     parts += [(name, around.points[shown], around.outputs[shown]) for name, around in drawn.items()]
     coordinates = metric.coordinates(np.concatenate([points for _, points, _ in parts]))

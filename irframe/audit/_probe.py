@@ -41,6 +41,7 @@ class Trace(NamedTuple):
     """An explanation, and what its components were given."""
 
     explanation: Explanation
+    points: Array
     design: Design
     fit: Fit
     evidence: Evidence | None
@@ -73,8 +74,18 @@ class Probe:
 
     def column(self, target: Any) -> int:
         """Which output a target means. None means the predicted class."""
-        predicted = int(self.own.argmax())  # the model's width is known once it has answered
-        return predicted if target is None else self.model.column(target)
+        around = self._around()
+        return self.run.finish(around.default_column()) if target is None else self.model.column(target)
+
+    def decisions(self, points: Array, outputs: Floats, column: int) -> Ints | None:
+        """The model's decisions for the instance, which comes first, and for points whose outputs are known."""
+        points, outputs = np.vstack([self.space.locality.instance, points]), np.vstack([self.own, outputs])
+        return self.run.finish(self._around().decide(points, outputs, column))
+
+    def _around(self) -> Neighbourhood:
+        around = Neighbourhood(self.space, self.spec, self.run)
+        around.own = self.own
+        return around
 
     def changed(self, **changes: Any) -> "Probe":
         return Probe(self.explainer, self.instance, **self.changes | changes)
@@ -102,13 +113,13 @@ class Probe:
             **{each.kind: attrs.evolve(each, component=_Tap(each, heard)) for each in tapped}
         )
         (explanation,) = self.run.finish(
-            investigate(self.instance, target, _Opened(self.space, spec), self.run)
+            investigate(self.instance, target, _Opened(self.space, spec), self.run, heard)
         )
         design, _, fit = heard["surrogate"]
         if design.raw:
             design = attrs.evolve(design, concepts=encode(fit.cells, design.raw.rows), raw=None)
         evidence, rng, _ = heard.get("discretiser", (None, None, None))
-        return Trace(explanation, design, fit, evidence, rng)
+        return Trace(explanation, heard["points"], design, fit, evidence, rng)
 
     def refilled(self, fill: Any, **changes: Any) -> "Probe":
         """The same segments under another occluder, or the same tokens with another text in their place."""
@@ -187,8 +198,8 @@ def cells_of(
 
 def plain_table(
     data: Any, model: Model | None, categorical: Iterable[Hashable]
-) -> tuple[Table, Floats | None]:
-    """Every row, with each column coded on its own; and the model's outputs for them."""
+) -> tuple[Table, Floats | None, Ints | None]:
+    """Every row, with each column coded on its own; and the model's outputs and decisions for them."""
     data, container = open_table(data)
     if model and model.adapter.columns is not None and set(model.adapter.columns) <= set(container.names):
         container.names = list(model.adapter.columns)
@@ -200,9 +211,12 @@ def plain_table(
     rows = np.array([codec.coded for codec in codecs]).T
     table = Table(tuple(codec.column for codec in codecs), rows)
     if model is None:
-        return table, None
+        return table, None, None
     batch = container.build([codec.decode(codec.coded)[0] for codec in codecs])
-    return table, model.predict(batch, len(frame), None, "row {}".format)
+    asked = batch, len(frame), None, "row {}".format
+    outputs, decider = model.predict(*asked), model.decider()
+    verdicts = model.verdicts(*asked) if decider and decider.asks_model else None
+    return table, outputs, decider.decide(outputs, verdicts) if decider else None
 
 
 class _Opened(Spaces):

@@ -62,11 +62,13 @@ def purity(
     rng = np.random.default_rng(whole_number("seed", seed, 0))
 
     asked = None if model is None else Model(model, outputs=outputs)
-    table, predicted = plain_table(X, asked, [categorical] if isinstance(categorical, str) else categorical)
+    table, predicted, decisions = plain_table(
+        X, asked, [categorical] if isinstance(categorical, str) else categorical
+    )
     if asked and predicted is not None:
-        if loss == "gini" and not asked.probabilities:
+        if loss == "gini" and decisions is None:
             raise SpecError("The model gives no classes, so it has no Gini impurity. Use loss='mse'.")
-        y = predicted.argmax(axis=1) if asked.probabilities and loss != "mse" else predicted
+        y = decisions if decisions is not None and loss != "mse" else predicted
     count = len(table.rows)
     targets, loss = _targets(y, count, loss)
     if folds is not None and whole_number("folds", folds, 2) > count:

@@ -42,6 +42,18 @@ def _definitions(_context: object, parameter: click.Parameter, given: Sequence[s
     return definitions or None
 
 
+def _threshold(_context: object, _parameter: object, given: str | None) -> float | dict[str, float] | None:
+    if given is None:
+        return None
+    name, _, number = given.rpartition("=")
+    try:
+        return {name.strip(): float(number)} if name else float(number)
+    except ValueError:
+        raise SpecError(
+            f"--threshold takes CLASS=NUMBER, or a number for a score; not {brief(given)}."
+        ) from None
+
+
 def names_option(flag: str, help: str) -> Decorator:
     """A flag that takes a list of names, with commas between them or by being repeated."""
     return click.option(flag, multiple=True, callback=_names, metavar="A,B", help=help)
@@ -93,6 +105,12 @@ spec_options = _bundle(
     top=click.option("--top", type=int, help="The most concepts that the surrogate may use."),
     seed=click.option("--seed", type=int, help="The seed of all random draws.  [default: 0]"),
     batch_size=click.option("--batch-size", type=int, help="The most inputs in one call of the model."),
+    threshold=click.option(
+        "--threshold",
+        callback=_threshold,
+        metavar="[CLASS=]NUMBER",
+        help="The cut-off from which a class is decided, as in bad=0.15; or a score's.",
+    ),
     frozen=names_option("--frozen", "Columns that are never varied or proposed."),
     categorical=names_option("--categorical", "Columns of numbers that stand for categories."),
     groups=click.option(
@@ -131,7 +149,7 @@ model_option = click.option(
 
 def model_options(command: Command) -> Command:
     """Passes `model` as `model_option` does, and `classes` and `outputs` for `Explainer`."""
-    kinds = click.Choice(["probabilities", "logits", "values"])
+    kinds = click.Choice(["probabilities", "logits", "scores", "labels", "values"])
     command = click.option("--outputs", type=kinds, help="What the model returns, if it does not say.")(
         command
     )

@@ -50,6 +50,12 @@ def check_pairing(spec: "Spec", modality: str | None = None) -> None:
     for name, rule in (spec.derived or {}).items():
         if not isinstance(rule, str) and not callable(rule):
             raise SpecError(f"The derived column {name!r} needs a formula or a function, not {brief(rule)}.")
+    if spec.threshold is not None:
+        values = list(spec.threshold.values()) if isinstance(spec.threshold, dict) else [spec.threshold]
+        if len(values) != 1 or not math.isfinite(values[0]):
+            raise SpecError(
+                f"threshold= is one number, or one class with its number, as in {{'bad': 0.15}}; not {spec.threshold}."
+            )
     if spec.value_range and not -math.inf < spec.value_range[0] < spec.value_range[1] < math.inf:
         raise SpecError(f"value_range must be (lowest, highest), not {spec.value_range}.")
 

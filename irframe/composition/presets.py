@@ -20,20 +20,20 @@ PRESETS: dict[str, dict[str, dict[str, Any]]] = {
     "lime": {
         "table": {
             "discretiser": "quartile",
-            "sampler": "marginal:balanced=true",
+            "sampler": "marginal",
             "surrogate": "ols:pairs=0",
             "samples": 5000,
         },
         "image": {
             "segmenter": "quickshift",
             "occluder": "mean",
-            "sampler": "masks:keep=0.5,width=0.25,balanced=true",
+            "sampler": "masks:keep=0.5,width=0.25",
             "surrogate": "ols:pairs=0",
             "samples": 1000,
         },
         "text": {
             "tokeniser": "words:bag=true",
-            "sampler": "masks:sizes=uniform,width=0.25,balanced=true",
+            "sampler": "masks:sizes=uniform,width=0.25",
             "surrogate": "ols:pairs=0",
             "samples": 5000,
             "top": 10,

@@ -19,7 +19,7 @@ from irframe.composition.presets import DEFAULTS, PRESETS
 from irframe.errors import IrframeError, SpecError, brief, unknown
 from irframe.hookspecs import KINDS
 
-FORMAT = 1
+FORMAT = 2
 
 _Samples = Annotated[int, Meta(ge=2, le=limits.SAMPLES)]
 _Count = Annotated[int, Meta(ge=1, le=2**31)]
@@ -47,6 +47,7 @@ class Spec:
     top: _Count | None = None
     seed: Annotated[int, Meta(ge=0, le=2**63 - 1)] = 0
     batch_size: _Count | None = None
+    threshold: float | dict[str, float] | None = attrs.field(default=None, hash=False)
 
     frozen: _Names | None = None
     categorical: _Names | None = None
@@ -113,13 +114,15 @@ class Spec:
     def from_mapping(cls, mapping: Mapping[str, Any], *, load: bool = True) -> "Spec":
         """Read what `to_mapping` wrote. Without `load`, the components need not be installed."""
         settings = dict(mapping)
-        version = settings.pop("format", FORMAT)
+        version = settings.pop("format", 1)
         if type(version) is not int or version < 1:
             raise SpecError(f"The spec's format must be a whole number from 1, not {brief(version)}.")
         if version > FORMAT:
             raise SpecError(
                 f"The spec has format {version}, which is newer than this irframe's {FORMAT}. Upgrade irframe."
             )
+        if version == 1 and "sampler" in settings:
+            settings["sampler"] = _without_balanced(settings["sampler"])
         if load:
             return cls(**settings)
         slots: dict[str, Any] = {
@@ -169,6 +172,16 @@ class Spec:
 
 def _bound(settings: Mapping[str, Any]) -> dict[str, Any]:
     return bind(options_of(Spec), settings, "setting")
+
+
+def _without_balanced(sampler: Any) -> Any:
+    """Format 1 gave two built-in samplers the option `balanced`, which changed their noise and not their meaning."""
+    name = sampler.get("name") if isinstance(sampler, Mapping) else str(sampler).partition(":")[0]
+    if str(name).strip().removeprefix("irframe/") not in ("masks", "marginal"):
+        return sampler
+    if isinstance(sampler, Mapping):
+        return {option: value for option, value in sampler.items() if option != "balanced"}
+    return re.sub(r",\s*balanced\s*=\s*\w+|balanced\s*=\s*\w+\s*,?", "", sampler)
 
 
 def _unloaded(kind: str, value: object) -> Choice:

@@ -6,12 +6,13 @@ from irframe.composition.discovery import BUILT_IN, registry
 from irframe.engine.diagnosis import diagnose, tie_warnings
 from irframe.engine.fitting import Fitted, pairs_of
 from irframe.engine.inference import stderr
+from irframe.engine.ledger import Asking
 from irframe.engine.neighbourhood import Neighbourhood
 from irframe.engine.rules import read_tree
 from irframe.hookspecs import KINDS
 from irframe.modalities.records import plain
 from irframe.results.explanation import Explanation, Stop
-from irframe.results.parts import Counterfactual, Effect, Interaction, Provenance, Tie
+from irframe.results.parts import Counterfactual, Effect, Interaction, Provenance, Threshold, Tie
 
 _RIVALS = 5
 
@@ -23,7 +24,7 @@ def assemble(
     counterfactuals: list[Counterfactual],
     together: list[int] | None,
     notes: list[str],
-) -> Explanation:
+) -> Asking[Explanation]:
     """`together` lists the outputs that were asked for at once, and `notes` are further warnings."""
     model, concepts, ranking, column = around.run.model, fitted.concepts, fitted.ranking, fitted.design.column
     order = ranking.order
@@ -36,20 +37,28 @@ def assemble(
     prediction, intercept = float(around.own[column]), float(fitted.fit.intercept)
     surrogate = intercept + sum(effect.weight for effect in effects)
     interactions = _interactions(around, fitted)
-    fidelity, warnings = diagnose(around, fitted, surrogate, bool(interactions))
+    fidelity, warnings = yield from diagnose(around, fitted, surrogate, bool(interactions))
     ties = _ties(fitted)
     if stopped == "budget":
         warnings.append(
             f"The leading effects had not settled after {len(around.ledger):,} queries. "
             "A higher max_queries would narrow their intervals."
         )
-    tree, rules = read_tree(fitted, model) if fitted.fit.tree else ([], [])
-    if tree and model.probabilities and not counterfactuals:
+    decider, decision = model.decider(column), (yield from around.decision(column))
+    decisions = (yield from around.decide(around.points, around.outputs, column)) if fitted.fit.tree else None
+    tree, rules = read_tree(fitted, decider, decisions) if fitted.fit.tree else ([], [])
+    cut_off = (
+        decider.cut_off if decider and (model.threshold is not None or model.adapter.threshold) else None
+    )
+    if tree and decider and not counterfactuals:
         warnings.append("No change was found that flips the model's decision.")
     return Explanation(
         target=plain(model.label(column)),
         prediction=prediction,
-        decision=plain(model.label(int(around.own.argmax()))) if model.probabilities else None,
+        units=model.units,
+        decision=None if decider is None or decision is None else plain(decider.labels[decision]),
+        threshold=cut_off
+        and Threshold(target=plain(model.label(cut_off.column)), value=float(cut_off.value)),
         intercept=intercept,
         effects=effects,
         remainder=prediction - surrogate,
@@ -58,6 +67,7 @@ def assemble(
         queries=len(around.ledger),
         stopped=stopped,
         ties=ties,
+        held=around.space.held,
         warnings=[*around.space.warnings, *notes, *warnings, *tie_warnings(ties, effects)],
         tree=tree,
         rules=rules,
@@ -82,9 +92,22 @@ def _interactions(around: Neighbourhood, fitted: Fitted) -> list[Interaction]:
                 concepts=(concepts.record(first), concepts.record(second)),
                 weight=float(pair.weight),
                 stderr=float(stderr(pair.refits)),
+                alone=_alone(fitted, first, second),
             )
         )
     return pairs
+
+
+def _alone(fitted: Fitted, first: int, second: int) -> tuple[float, float] | None:
+    """The effect of each of two concepts where the other is absent, with the rest of the surrogate taken off."""
+    others = np.setdiff1d(fitted.fit.used, [first, second])
+    rest = fitted.design.target - fitted.encoded[:, others] @ fitted.fit.weights[others]
+    cases = fitted.encoded[:, first] + 2 * fitted.encoded[:, second]
+    totals, masses = (np.bincount(cases, fitted.design.weights * each, 4) for each in (rest, 1))
+    if not masses.all():
+        return None
+    neither, one, other, _ = (totals / masses).tolist()
+    return one - neither, other - neither
 
 
 def _ties(fitted: Fitted) -> list[Tie]:

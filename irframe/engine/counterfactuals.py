@@ -13,7 +13,7 @@ from irframe.engine.neighbourhood import Neighbourhood
 from irframe.engine.rules import places
 from irframe.modalities.records import plain
 from irframe.results.parts import Counterfactual
-from irframe.values.arrays import Array, Bools, Floats
+from irframe.values.arrays import Array, Bools, Floats, Ints
 
 _MOST = 3
 _VALUES = 12  # tried for each column
@@ -24,13 +24,18 @@ _BROOD = 96
 
 def find_counterfactuals(around: Neighbourhood, fitted: Fitted, budget: int) -> Asking[list[Counterfactual]]:
     """`budget` is the most queries for the whole explanation."""
-    search = _Search(around, budget)
+    column = fitted.design.column
+    decision = yield from around.decision(column)
+    decisions = yield from around.decide(around.points, around.outputs, column)
+    if decision is None or decisions is None:
+        return []
+    search = _Search(around, budget, column, decision, decisions)
     yield from search.ask(_towards_leaves(search, fitted))
     yield from search.ask(
         search.single_changes(np.argsort(-search.influence(), kind="stable")[: search.room // 3])
     )
     for _ in range(_GENERATIONS):
-        if (search.margins < 0).any():
+        if search.flips.any():
             break
         yield from search.ask(search.offspring())
     found: list[int] = []
@@ -45,12 +50,12 @@ def find_counterfactuals(around: Neighbourhood, fitted: Fitted, budget: int) -> 
         if not any(search.covers(pruned, other) for other in found):
             nearer = yield from search.shrink(pruned)
             found = [other for other in found if not search.covers(other, nearer)] + [nearer]
-    space, model = around.space, around.run.model
+    space = around.space
     return [
         Counterfactual(
             label=space.supposing(changes := space.changes(search.points[index])),
             changes=tuple(changes),
-            decision=plain(model.label(int(search.outputs[index].argmax()))),
+            decision=plain(search.decider.labels[search.decisions[index]]),
             prediction=float(search.outputs[index, fitted.design.column]),
             subject=space.subject(search.points[index]),
         )
@@ -61,14 +66,32 @@ def find_counterfactuals(around: Neighbourhood, fitted: Fitted, budget: int) -> 
 class _Search:
     """Every labelled point so far, with the units in which it differs and its margin for the old decision."""
 
-    def __init__(self, around: Neighbourhood, budget: int) -> None:
+    def __init__(
+        self, around: Neighbourhood, budget: int, column: int, decision: int, decisions: Ints
+    ) -> None:
+        decider, table = around.run.model.decider(column), around.space.locality.table
+        assert decider
         self.around, self.budget, self.rng = around, budget, around.rng
+        self.column, self.decider, self.decision = column, decider, decision
         self.instance, self.units = around.space.locality.instance, around.space.units
+        self.private = np.zeros(self.units.max() + 1, bool)
+        """The units that never change, since that would show another row's private value."""
+        self.private[self.units[[each.private for each in table.columns] if table else []]] = True
         self.drawn = self.points = around.points
-        self.outputs, self.changed, self.margins = (
-            around.outputs,
-            self._changed(around.points),
-            self._margins(around.outputs),
+        self.outputs, self.decisions, self.changed = around.outputs, decisions, self._changed(around.points)
+        self.margins = decider.margins(around.outputs, decision)
+
+    @property
+    def flips(self) -> Bools:
+        """Which points get another decision. A dead heat between the outputs is none."""
+        clear = self.decider.asks_model or self.decider.cut_off is not None or self.margins < -1e-7
+        flips: Bools = (self.decisions != self.decision) & clear & ~self.changed[:, self.private].any(axis=1)
+        return flips
+
+    def mostly_otherwise(self, drawn: Bools) -> bool:
+        """Whether another decision is the commonest among some of the drawn points."""
+        return bool(
+            drawn.any() and np.bincount(self.decisions[: len(drawn)][drawn]).argmax() != self.decision
         )
 
     @property
@@ -80,17 +103,16 @@ class _Search:
         points = points if self.around.exact else points[: self.room]
         if not len(points):
             return []
+        points = self.keeping(points, ~self.private)
         (outputs,) = yield from self.around.ledger.ask(self.around.space, [points])
-        start, margins = len(self.points), self._margins(outputs)
-        self.points, self.outputs = (
-            np.concatenate([self.points, points]),
-            np.concatenate([self.outputs, outputs]),
-        )
-        self.changed, self.margins = (
-            np.concatenate([self.changed, self._changed(points)]),
-            np.append(self.margins, margins),
-        )
-        return [start + index for index in np.flatnonzero(margins < 0).tolist()]
+        decisions = yield from self.around.decide(points, outputs, self.column)
+        assert decisions is not None
+        start = len(self.points)
+        self.points, self.outputs = np.vstack([self.points, points]), np.vstack([self.outputs, outputs])
+        self.decisions = np.append(self.decisions, decisions)
+        self.changed = np.vstack([self.changed, self._changed(points)])
+        self.margins = np.append(self.margins, self.decider.margins(outputs, self.decision))
+        return [start + index for index in np.flatnonzero(self.flips[start:]).tolist()]
 
     def keeping(self, point: Array, units: Bools) -> Array:
         """Copies of a point that keep its changes only in the (n, units) given."""
@@ -107,7 +129,7 @@ class _Search:
 
     def smallest(self, unlike: list[int]) -> int | None:
         """The flipping point with the fewest changes, among those that do not hold all the changes of `unlike`."""
-        eligible = self.margins < 0
+        eligible = self.flips
         for other in unlike:
             eligible &= ~self.changed[:, self.changed[other]].all(axis=1)
         (candidates,) = np.nonzero(eligible)
@@ -174,18 +196,13 @@ class _Search:
         starts = np.flatnonzero(np.diff(self.units[by_unit], prepend=-1))
         return np.logical_or.reduceat(differs[:, by_unit], starts, axis=1)
 
-    def _margins(self, outputs: Floats) -> Floats:
-        decision = int(self.around.own.argmax())
-        margins: Floats = outputs[:, decision] - np.delete(outputs, decision, axis=1).max(axis=1)
-        return margins + 1e-7  # a dead heat is no flip
-
 
 def _towards_leaves(search: _Search, fitted: Fitted) -> Array:
     """For each leaf of another class, the instance with just the changes that its path calls for."""
     batches = [search.drawn[:0]]
     for index, (path, reached) in places(fitted).items():
         node = fitted.fit.tree[index]
-        if node.concept is None and node.values.argmax() != search.around.own.argmax():
+        if node.concept is None and search.mostly_otherwise(reached):
             needed = [
                 coordinate
                 for concept, present in path

@@ -6,16 +6,18 @@ import numpy as np
 
 from irframe.engine.fitting import Fitted
 from irframe.engine.inference import LEADING
+from irframe.engine.ledger import Asking
 from irframe.engine.neighbourhood import Neighbourhood
 from irframe.results.parts import Effect, Fidelity, Tie
 
 _POOR_R2 = 0.5
+_MAIN = 0.2  # of the largest weight
 _WIDE_GAP = 0.3  # of the outputs' range: two deviations, or the instance's distance from their mean
 
 
 def diagnose(
     around: Neighbourhood, fitted: Fitted, surrogate: float, paired: bool
-) -> tuple[Fidelity, list[str]]:
+) -> Asking[tuple[Fidelity, list[str]]]:
     """`surrogate` is its prediction for the instance, and `paired` says that it found pairs."""
     design, fit = fitted.design, fitted.fit
     prediction = float(around.own[design.column])
@@ -36,13 +38,13 @@ def diagnose(
             "The model's output does not change anywhere in this neighbourhood, so nothing has an effect."
         )
     elif r2 < _POOR_R2:
-        cause = " Some concepts matter only together: see the pairs." if paired else ""
+        cause = " Some concepts act together: see the pairs." if paired else ""
         warnings.append(
             f"The surrogate is a poor fit: it accounts for {max(r2, 0):.0%} of how the output varies nearby.{cause}"
         )
     says = f"it gives {surrogate:.3g} where the model gives {prediction:.3g}"
     wide = _WIDE_GAP * max(2 * deviation, abs(prediction - mean)) + 1e-9 * abs(prediction)
-    if design.probabilities and _disagrees(around.own.tolist(), design.column, surrogate):
+    if (yield from _disagrees(around, design.column, surrogate)):
         warnings.append(f"The surrogate disagrees with the model's decision for this instance: {says}.")
     elif fit.followed is None and fidelity.gap > wide:
         warnings.append(f"The surrogate is a poor fit at the instance itself: {says}.")
@@ -50,21 +52,44 @@ def diagnose(
 
 
 def tie_warnings(ties: list[Tie], effects: list[Effect]) -> list[str]:
-    """Warn when another seed could change which real effects lead, and not only their order."""
+    """Warn when another seed could change which main effects lead, and not only their order."""
     for tie in ties:
         leading = [effects[rank - 1] for rank in tie.ranks if rank <= LEADING]
-        real = any(effect.significant and effect.stderr for effect in leading)
-        if real and (tie.rivals or max(tie.ranks) > LEADING):
-            names = [*(effects[rank - 1].label for rank in tie.ranks), *tie.rivals]
-            rest = f"; and {len(names) - 6} more" if len(names) > 6 else ""
-            return [f"These are tied, too close to rank: {'; '.join(names[:6])}{rest}."]
+        main = [effect for effect in leading if abs(effect.weight) >= _MAIN * abs(effects[0].weight)]
+        if not any(effect.significant and effect.stderr for effect in main):
+            continue
+        names = [effects[rank - 1].label for rank in tie.ranks]
+        if tie.rivals:
+            return [
+                f"These are tied for the last places that top= allows: {_listed([*names, *tie.rivals])}. "
+                "Raise top= to see them all."
+            ]
+        if max(tie.ranks) > LEADING:
+            return [f"These are tied, too close to rank: {_listed(names)}. Report them together."]
     return []
 
 
-def _disagrees(own: list[float], column: int, surrogate: float) -> bool:
-    """Whether the target wins under one and loses under the other, with the other classes in proportion."""
-    others = own[:column] + own[column + 1 :]
-    best = max(others)
-    rival = best / sum(others) if best else 1.0
-    margin = surrogate - rival * (1 - surrogate)
-    return abs(margin) > 1e-9 and own[column] != best and (margin > 0) != (own[column] > best)
+def _listed(names: list[str]) -> str:
+    return "; ".join(names[:6]) + (f"; and {len(names) - 6} more" if len(names) > 6 else "")
+
+
+def _disagrees(around: Neighbourhood, column: int, surrogate: float) -> Asking[bool]:
+    """Whether the target would win under one and lose under the other."""
+    model, own = around.run.model, around.own
+    decider, decision = model.decider(column), (yield from around.decision(column))
+    if decider is None or (model.exclusive and not model.probabilities):
+        return False
+    others = own.sum() - own[column]
+    supposed = own * (1 - surrogate) / others if others > 0 else np.full(len(own), 1 - surrogate)
+    supposed = supposed if model.probabilities else own.copy()  # the other classes keep their proportions
+    supposed[column] = surrogate
+    target = 1 if decider.yes_or_no else column
+    before, after = decider.margins(np.array([own, supposed]), target).tolist()
+    if min(abs(before), abs(after)) <= 1e-9 or (after > 0) == (decision == target):
+        return False
+    if not decider.asks_model:
+        return True
+    # The model's cut-off may be anywhere, so it is asked about the point whose output is nearest the surrogate's.
+    nearest = [int(np.abs(around.outputs[:, column] - surrogate).argmin())]
+    there = yield from around.decide(around.points[nearest], around.outputs[nearest], column)
+    return there is not None and (there[0] == target) != (decision == target)

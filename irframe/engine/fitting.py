@@ -14,6 +14,7 @@ from irframe.engine.repeats import discount_copies
 from irframe.engine.representation import check_cells
 from irframe.errors import InputError, SpecError
 from irframe.modalities.space import Concepts
+from irframe.modalities.table.privacy import anonymised, without_others
 from irframe.values.arrays import Bools, Floats, read_only
 from irframe.values.cells import Evidence
 from irframe.values.fitting import Design, Fit, Node, Pair
@@ -38,16 +39,24 @@ def fit_target(around: Neighbourhood, concepts: Concepts, column: int) -> Asking
     if not around.exact:
         check_enough(len(around.points), len(concepts), spec, around.space, around.exhausted)
     encoded = read_only(concepts.encode(around.points))
+    wanted = getattr(spec.surrogate.component, "reads_decisions", False)
+    decisions = (yield from around.decide(around.points, around.outputs, column)) if wanted else None
     weights = _weights(around, encoded, column)
     design = Design(
         concepts=encoded,
         outputs=around.outputs,
         column=column,
         probabilities=around.run.model.probabilities,
+        decisions=decisions,
         weights=weights,
         replicates=around.replicates,
         top=spec.top,
-        raw=Evidence(table=locality.table, instance=locality.instance, rows=around.points, weights=weights)
+        raw=Evidence(
+            table=locality.table,
+            instance=locality.instance,
+            rows=anonymised(around.points, locality),
+            weights=weights,
+        )
         if raw and locality.table
         else None,
     )
@@ -55,11 +64,11 @@ def fit_target(around: Neighbourhood, concepts: Concepts, column: int) -> Asking
     spec.surrogate.expect(isinstance(fit, Fit), "return an irframe.Fit")
     if design.raw:
         check_cells(fit.cells, design.raw.table, design.raw.instance, spec.surrogate)
-        concepts = around.space.concepts(fit.cells)
+        concepts = around.space.concepts(without_others(fit.cells, locality))
         encoded = concepts.encode(around.points)
     with spec.surrogate.running():
         _check(fit, design, len(concepts), spec.surrogate)
-    return Fitted(concepts, encoded, design, fit, Ranking(fit, design, encoded, around.decoys))
+    return Fitted(concepts, encoded, design, fit, Ranking(fit, design, encoded))
 
 
 @attrs.frozen

@@ -1,6 +1,5 @@
 """The noise in a fit: standard errors, tied ranks, and whether the leading concepts have settled."""
 
-import math
 from functools import cached_property, lru_cache
 
 import numpy as np
@@ -13,7 +12,6 @@ from irframe.values.fitting import Design, Fit
 LEADING = 5
 _TOLERANCE = 0.25  # of the largest weight: how wide an interval may be and count as settled
 _ROUNDING = 1e-10  # of the outputs' size: weights below it are floating-point error
-_LEAST_LEFT = 0.1  # decoys can cancel exactly where a concept does not
 
 
 def jackknife(refits: Floats) -> Floats:
@@ -37,34 +35,16 @@ def stderr(refits: Floats) -> Floats:
     return jackknife(refits) * (quantile(len(refits)) / Z95)
 
 
-def noise_left(residuals: Floats, decoys: Floats, replicates: tuple[slice, ...]) -> float:
-    """The share of the replicates' variance that is left in their mean, where they balance each other.
-
-    A decoy has no effect, so all of its weight is noise, to set against what its replicates make of it.
-    """
-    residuals = residuals.astype(decoys.dtype)
-    parts = np.array([residuals[part] @ decoys[part] for part in replicates], float)
-    wholes = parts.sum(axis=0)
-    found = float(wholes @ wholes)
-    claimed = (len(parts) * float(np.vdot(parts, parts)) - found) / (len(parts) - 1)
-    return max(found / claimed, _LEAST_LEFT) if claimed > 0 else 1.0
-
-
 class Ranking:
     """A fit's concepts by the size of their weights."""
 
-    def __init__(self, fit: Fit, design: Design, encoded: Bools, decoys: Floats | None = None) -> None:
+    def __init__(self, fit: Fit, design: Design, encoded: Bools) -> None:
         self.encoded = encoded
         self.followed = target = design.target if fit.followed is None else fit.followed
         spread = float(np.ptp(target))
         self.floor = _ROUNDING * spread + 1e-14 * float(abs(target[0]))
         self.weights = np.where(np.abs(fit.weights) > self.floor, fit.weights, 0.0)
         self.refits = fit.refits
-        if decoys is not None and spread:
-            residuals = np.where(np.isfinite(fit.held_out), target - fit.held_out, 0) * (
-                design.weights / spread
-            )
-            self.refits = self.refits * math.sqrt(noise_left(residuals, decoys, design.replicates))
         self.t = quantile(len(self.refits))
         self.errors = jackknife(self.refits)
         used = np.sort(np.asarray(fit.used, np.intp))
@@ -117,12 +97,18 @@ class Ranking:
 
     @property
     def ties(self) -> list[list[int]]:
-        """Runs of places in `order` that noise could rearrange."""
-        gaps, margins = self._gaps
-        tied = (gaps <= margins + self.floor) & (self.weights[self.order[:-1]] != 0)
+        """Runs of places in `order`, from a real effect on, of which noise could swap any two."""
+        weights = self.weights[self.order]
+        sizes, refits = np.abs(weights), self.refits[:, self.order] * np.sign(weights)
+        real = sizes > self.t * self.errors[self.order]
         runs: list[list[int]] = []
-        for place in np.flatnonzero(tied).tolist():
-            if not runs or runs[-1][-1] != place:
-                runs.append([place])
-            runs[-1].append(place + 1)
+        start = 0
+        for place in range(1, len(sizes)):
+            margins = self.t * jackknife(refits[:, start:place] - refits[:, [place]]) + self.floor
+            (apart,) = np.nonzero((sizes[start:place] - sizes[place] > margins) | ~real[start:place])
+            start += int(apart[-1]) + 1 if apart.size else 0
+            if start < place and runs and runs[-1][0] == start:
+                runs[-1].append(place)
+            elif start < place:
+                runs.append(list(range(start, place + 1)))
         return runs

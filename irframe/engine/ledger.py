@@ -9,8 +9,14 @@ import numpy as np
 from irframe.modalities.space import Space
 from irframe.values.arrays import Array, Floats, Ints, cut, pack_bits, read_only
 
-Question: TypeAlias = tuple[Space, Array]
 _Result = TypeVar("_Result")
+
+
+class Question(NamedTuple):
+    space: Space
+    points: Array
+    verdicts: bool = False
+    """Ask for the model's own decisions, and not for its outputs."""
 
 
 class Order(NamedTuple):
@@ -32,7 +38,8 @@ class Page(NamedTuple):
 
 
 class Ledger:
-    def __init__(self, spent: int = 0) -> None:
+    def __init__(self, spent: int = 0, verdicts: bool = False) -> None:
+        self.verdicts = verdicts
         self.pages: list[Page] = []
         self.spent = spent
         """Queries that were no points of the space, such as probes of how much of a text is read."""
@@ -55,7 +62,9 @@ class Ledger:
         if fresh.size:
             asked = np.zeros(len(points), bool)  # in the order drawn, which puts the instance first
             asked[first[fresh]] = True
-            answers = yield space, points if asked.all() else points.T.compress(asked, axis=1).T
+            answers = yield Question(
+                space, points if asked.all() else points.T.compress(asked, axis=1).T, self.verdicts
+            )
             self.pages.append(Page(keys[fresh], answers.take(asked.cumsum()[first[fresh]] - 1, axis=0)))
             found.append((fresh, self.pages[-1].answers))
         rows = np.empty(len(keys), np.intp)

@@ -17,7 +17,9 @@ from irframe.results.explanation import Explanation, Stop
 from irframe.values.sampling import REPLICATES
 
 
-def investigate(instance: Any, target: Any, spaces: Spaces, run: Run) -> Asking[list[Explanation]]:
+def investigate(
+    instance: Any, target: Any, spaces: Spaces, run: Run, heard: dict[str, Any] | None = None
+) -> Asking[list[Explanation]]:
     """An explanation for the target or, if that is a list, for each of them from the same queries."""
     several = isinstance(target, list | tuple)
     targets = list(target) if several else [] if target is None else [target]
@@ -33,33 +35,36 @@ def investigate(instance: Any, target: Any, spaces: Spaces, run: Run) -> Asking[
         space, ledger = yield from within_reach(space, spec)
     around = Neighbourhood(space, spec, run, ledger)
     yield from around.begin()
-    columns = [run.model.column(each) for each in targets] or [int(around.own.argmax())]
+    columns = [run.model.column(each) for each in targets] or [(yield from around.default_column())]
     representations = [represent(around, column) for column in columns]
     while True:
         fits = []
         for concepts, column in zip(representations, columns, strict=True):
             fits.append((yield from fit_target(around, concepts, column)))
-        searches = run.model.probabilities and bool(fits[0].fit.tree)
+        searches = bool(fits[0].fit.tree and any(map(run.model.decider, columns)))
         # Under a cap on queries, a quarter is kept for counterfactuals.
         most = around.plan.total * 3 // 4 if searches and spec.max_queries else around.plan.total
         if stopped := _reason_to_stop(around, fits, most):
             break
         yield from around.grow(most)
 
-    found = []
-    for fitted in fits:
-        budget = spec.max_queries or len(around.ledger) + space.budget
-        found.append((yield from find_counterfactuals(around, fitted, budget)) if searches else [])
+    if heard is not None:
+        heard["points"] = around.points
     notes = []
-    if not targets and not run.model.probabilities and len(around.own) > 1:
+    if not targets and not run.model.decider() and len(around.own) > 1:
         notes.append(
             f"Of the model's {len(around.own)} values, the largest is explained. Choose another with target=."
         )
+    explanations = []
+    for fitted in fits:
+        budget = spec.max_queries or len(around.ledger) + space.budget
+        found = (yield from find_counterfactuals(around, fitted, budget)) if searches else []
+        explanations.append((found, fitted))
     together = columns if several else None
-    return [
-        assemble(around, fitted, stopped, changes, together, notes)
-        for fitted, changes in zip(fits, found, strict=True)
-    ]
+    results = []
+    for found, fitted in explanations:
+        results.append((yield from assemble(around, fitted, stopped, found, together, notes)))
+    return results
 
 
 def _reason_to_stop(around: Neighbourhood, fits: list[Fitted], most: int) -> Stop | None:

@@ -11,7 +11,7 @@ from irframe.engine.ledger import Asking, Ledger, Page
 from irframe.engine.plan import plan
 from irframe.engine.run import Run
 from irframe.modalities.space import Space
-from irframe.values.arrays import Array, Floats, read_only
+from irframe.values.arrays import Array, Floats, Ints, read_only
 from irframe.values.sampling import REPLICATES, Draws, Sample
 
 _CONTEXTS = 8
@@ -22,7 +22,6 @@ _Kept = TypeVar("_Kept")
 class Round(NamedTuple):
     sample: Sample
     outputs: Floats
-    decoys: Floats | None = None
 
     @property
     def weights(self) -> Floats:
@@ -38,8 +37,6 @@ class Neighbourhood:
     outputs: Floats
     weights: Floats
     replicates: tuple[slice, ...]
-    decoys: Floats | None
-    """See `Draws.decoys`."""
 
     def __init__(self, space: Space, spec: Spec, run: Run, ledger: Ledger | None = None) -> None:
         assert spec.sampler
@@ -51,6 +48,7 @@ class Neighbourhood:
         self.plan = plan(
             spec, space, self.learns_from in ("model", "neighbourhood"), self.prepares, self.ledger.spent
         )
+        self.verdicts = Ledger(verdicts=True)
         self.pilot: Round | None = None
         self.rounds: list[Round] = []
         self.exhausted = False
@@ -89,8 +87,31 @@ class Neighbourhood:
         (new,) = (yield from self._label({f"from {have}": self._sample(draws)})).values()
         self._add(new, draws)
 
+    def decide(self, points: Array, outputs: Floats, column: int | None) -> Asking[Ints | None]:
+        """The model's decisions for points whose outputs are known, if it makes any."""
+        if (decider := self.run.model.decider(column)) is None:
+            return None
+        verdicts = (yield from self.verdicts.ask(self.space, [points])) if decider.asks_model else []
+        return decider.decide(outputs, *verdicts)
+
+    def decision(self, column: int | None) -> Asking[int | None]:
+        """The model's decision for the instance."""
+        decisions = yield from self.decide(self.space.locality.instance[None], self.own[None], column)
+        return None if decisions is None else int(decisions[0])
+
+    def default_column(self) -> Asking[int]:
+        """The output to explain when no target is given."""
+        model = self.run.model
+        if model.adapter.default_output is not None:
+            return model.adapter.default_output
+        decider = model.decider()
+        if decider and decider.yes_or_no and decider.cut_off:
+            return decider.cut_off.column
+        decision = yield from self.decision(None)
+        return int(self.own.argmax()) if decision is None else decision
+
     def _add(self, new: Round, draws: Draws) -> None:
-        self.rounds.append(new._replace(decoys=draws.decoys))
+        self.rounds.append(new)
         self.exhausted = len(new.outputs) < draws.count
         edges = [
             [-(-part * len(each.outputs) // REPLICATES) for part in range(REPLICATES + 1)]
@@ -112,8 +133,6 @@ class Neighbourhood:
         self.points = merged([each.sample.points for each in self.rounds])
         self.outputs = merged([each.outputs for each in self.rounds])
         self.weights = merged([each.weights for each in self.rounds])
-        decoys = [each.decoys[: len(each.outputs)] for each in self.rounds if each.decoys is not None]
-        self.decoys = merged(decoys) if len(decoys) == len(self.rounds) and not self.exact else None
 
     def _draws(self, count: int, start: int = 0, pilot: bool = False) -> Draws:
         draws = Draws(

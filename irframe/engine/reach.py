@@ -11,7 +11,7 @@ from collections.abc import Callable, Sequence
 import numpy as np
 
 from irframe.composition.spec import Spec
-from irframe.engine.ledger import Asking, Ledger
+from irframe.engine.ledger import Asking, Ledger, Question
 from irframe.errors import ModelError
 from irframe.modalities.text.space import TextSpace
 from irframe.values.arrays import Floats
@@ -128,5 +128,5 @@ class _Probe:
             if len(self.ledger) + len(new) > self.most:
                 raise _TooManyProbes
             self.ledger.spent += len(new)
-            answers = yield self.space, np.array(new, object)[:, None]
+            answers = yield Question(self.space, np.array(new, object)[:, None])
             self.heard.update(zip(new, answers, strict=True))

@@ -7,6 +7,7 @@ import numpy as np
 from irframe.composition.choice import Choice
 from irframe.engine.neighbourhood import Neighbourhood
 from irframe.modalities.space import Concepts
+from irframe.modalities.table.privacy import anonymised, without_others
 from irframe.values.arrays import Floats
 from irframe.values.cells import Cell, Condition, Evidence
 from irframe.values.table import Table
@@ -21,7 +22,7 @@ def represent(around: Neighbourhood, column: int) -> Concepts:
     evidence = Evidence(
         table=table,
         instance=around.space.locality.instance,
-        rows=pilot.sample.points if pilot else table.rows,
+        rows=anonymised(pilot.sample.points, around.space.locality) if pilot else table.rows,
         weights=pilot.weights if pilot else np.broadcast_to(1.0, len(table.rows)),
         outputs=pilot.outputs[:, [column]] if pilot else None,
         top=around.spec.top,
@@ -29,7 +30,7 @@ def represent(around: Neighbourhood, column: int) -> Concepts:
     with discretiser.running():
         cells = list(discretiser.component.discretise(evidence, around.rng))
     check_cells(cells, table, evidence.instance, discretiser)
-    return around.space.concepts(_grouped(cells, table))
+    return around.space.concepts(_grouped(without_others(cells, around.space.locality), table))
 
 
 def check_cells(cells: Sequence[Cell], table: Table, instance: Floats, source: Choice) -> None:

@@ -5,10 +5,10 @@ from typing import NamedTuple
 import numpy as np
 
 from irframe.engine.fitting import Fitted
-from irframe.modalities.records import Value, plain
-from irframe.models.model import Model
+from irframe.modalities.records import plain
+from irframe.models.decisions import Decider
 from irframe.results.parts import Branch, Rule
-from irframe.values.arrays import Bools
+from irframe.values.arrays import Bools, Ints
 
 
 class Place(NamedTuple):
@@ -29,16 +29,21 @@ def places(fitted: Fitted) -> dict[int, Place]:
     return found
 
 
-def read_tree(fitted: Fitted, model: Model) -> tuple[list[Branch], list[Rule]]:
+def read_tree(
+    fitted: Fitted, decider: Decider | None, decisions: Ints | None
+) -> tuple[list[Branch], list[Rule]]:
     design, concepts = fitted.design, fitted.concepts
     fresh = design.weights * np.isfinite(fitted.fit.held_out)
-    decisions = design.outputs.argmax(axis=1)
     located = places(fitted)
     branches, rules = [], []
     for index, node in enumerate(fitted.fit.tree):
         path, reached = located.get(index, Place((), np.zeros(len(fresh), bool)))
-        covered, likeliest = float(fresh @ reached), int(node.values.argmax())
-        outcome: Value = plain(model.label(likeliest)) if design.probabilities else None
+        covered, outcome, precision = float(fresh @ reached), None, None
+        if decider and decisions is not None:
+            # A leaf that no fresh point reached goes by the points that shaped it.
+            votes = np.bincount(decisions, (fresh if covered else design.weights) * reached)
+            outcome = plain(decider.labels[int(votes.argmax())])
+            precision = min(1.0, float(votes.max()) / covered) if covered else None
         branch = Branch(
             prediction=float(node.values[design.column]),
             outcome=outcome,
@@ -52,8 +57,9 @@ def read_tree(fitted: Fitted, model: Model) -> tuple[list[Branch], list[Rule]]:
         holds = all(present for _, present in path)
         if node.concept is None and index in located and (covered or holds):
             conditions = concepts.phrases(path)
-            then = outcome if design.probabilities else f"about {branch.prediction:.3g}"
-            agreed = float(fresh @ (reached & (decisions == likeliest)))
+            then = f"about {branch.prediction:.3g}" if outcome is None else outcome
+            if decider and decider.yes_or_no and decider.cut_off:
+                then = f"{'at least' if outcome else 'below'} {decider.cut_off.value:g}"
             rules.append(
                 Rule(
                     label=f"if {' and '.join(conditions)} then {then}" if conditions else f"always {then}",
@@ -61,7 +67,7 @@ def read_tree(fitted: Fitted, model: Model) -> tuple[list[Branch], list[Rule]]:
                     holds=holds,
                     outcome=outcome,
                     prediction=branch.prediction,
-                    precision=min(1.0, agreed / covered) if design.probabilities and covered else None,
+                    precision=precision,
                     coverage=branch.coverage,
                 )
             )

@@ -11,6 +11,7 @@ from irframe.models.model import Model
 from irframe.values.arrays import Floats, cut
 
 _MOST_BATCH_BYTES = 2**28
+_WITHHELD = "(words that quote other rows of the data, and are left to the traceback)"
 
 _Result = TypeVar("_Result")
 _Need = TypeVar("_Need")
@@ -48,7 +49,7 @@ class Run:
                     if isinstance(need, Order):
                         orders.setdefault(need.fill, {})[index] = need
                     else:
-                        questions.setdefault(need[0].batch_key, {})[index] = need
+                        questions.setdefault((need.space.batch_key, need.verdicts), {})[index] = need
                 except StopIteration as stop:
                     outcomes[index] = stop.value
                 except IrframeError as error:
@@ -60,24 +61,35 @@ class Run:
     def _answer(self, questions: list[Question]) -> list[Floats]:
         outputs = [self._predict(batch) for batch in _batches(questions, self._size(questions))]
         joined = outputs[0] if len(outputs) == 1 else np.concatenate(outputs)
-        return cut(joined, (len(points) for _, points in questions))
+        return cut(joined, (len(each.points) for each in questions))
 
     def _size(self, questions: list[Question]) -> int:
         preferred = self.model.adapter.batch_size
-        if self.batch_size or not preferred or not questions[0][0].form:
-            return self.batch_size or min(space.batch_size for space, _ in questions)
-        return max(1, min(preferred, _MOST_BATCH_BYTES // questions[0][0].input_bytes))
+        if self.batch_size or not preferred or not questions[0].space.form:
+            return self.batch_size or min(each.space.batch_size for each in questions)
+        return max(1, min(preferred, _MOST_BATCH_BYTES // questions[0].space.input_bytes))
 
     def _predict(self, batch: list[Question]) -> Floats:
-        def shown(index: int) -> str:
-            space, point = [(space, point) for space, points in batch for point in points][index]
-            return space.describe(point)
+        parts = [(each.space, each.points) for each in batch]
+        space, count, verdicts = batch[0].space, sum(len(points) for _, points in parts), batch[0].verdicts
+        blamed = []
 
-        space, count = batch[0][0], sum(len(points) for _, points in batch)
-        outputs = self.model.predict(space.decode(batch), count, space.form, shown)
-        if self.asked:
+        def shown(index: int) -> str:
+            owner, point = [(owner, point) for owner, points in parts for point in points][index]
+            blamed.append((owner, point[None]))
+            return owner.describe(point)
+
+        try:
+            ask = self.model.verdicts if verdicts else self.model.predict
+            answers = ask(space.decode(parts), count, space.form, shown)
+        except IrframeError as error:
+            error.input = space.decode(blamed) if blamed else None
+            if space.reveals(error.quoted):
+                error.args = (str(error).replace(error.quoted, _WITHHELD),)
+            raise
+        if self.asked and not verdicts:
             self.asked(count)
-        return outputs
+        return answers
 
 
 def _served(
@@ -107,10 +119,10 @@ def _fill(orders: list[Order]) -> list[Any]:
 def _batches(questions: list[Question], size: int) -> Iterator[list[Question]]:
     batch: list[Question] = []
     room = size
-    for space, points in questions:
+    for space, points, verdicts in questions:
         while len(points):
-            batch.append((space, points[:room]))
-            points, room = points[room:], room - len(batch[-1][1])
+            batch.append(Question(space, points[:room], verdicts))
+            points, room = points[room:], room - len(batch[-1].points)
             if not room:
                 yield batch
                 batch, room = [], size

@@ -61,6 +61,8 @@ class Space(ABC):
     context: Hashable = None
     """Spaces with the same shelf and context get the same outputs for the same points."""
     warnings: tuple[str, ...] = ()
+    held: tuple[str, ...] = ()
+    """The names of what never varies, at the user's wish."""
     data_fingerprint: str | None = None
 
     @abstractmethod
@@ -95,6 +97,10 @@ class Space(ABC):
         """A point as an error message shows it."""
         changes = self.changes(point)
         return f"the instance, {self.supposing(changes)}" if changes else "the instance itself"
+
+    def reveals(self, text: str) -> bool:
+        """Whether other people's code has quoted a private value of the reference data."""
+        return False
 
 
 class MaskSpace(Space):

@@ -17,8 +17,9 @@ class EstimatorAdapter(Adapter):
         super().__init__(model)
         self.method = method or next(name for name in METHODS if hasattr(model, name))
         self.classes = self._classes()
-        if self.classes is None and self.method == "predict" and hasattr(model, "get_params"):
-            self.outputs = "values"
+        if self.method == "predict" and (self.classes is not None or hasattr(model, "get_params")):
+            self.outputs = "values" if self.classes is None else "labels"
+        self.decides = self.method == "predict_proba" and hasattr(model, "predict")
         self.columns = _columns(model)
 
     def __call__(self, batch: Any, form: ImageForm | None = None) -> Any:
@@ -26,9 +27,8 @@ class EstimatorAdapter(Adapter):
             raise InputError(f"{self.name} takes rows of a table. Pass its reference rows as data=.")
         return getattr(self.model, self.method)(self._as_fitted(batch))
 
-    @property
-    def gives_labels(self) -> bool:
-        return self.classes is not None and self.method == "predict"
+    def decide(self, batch: Any, form: ImageForm | None = None) -> Any:
+        return self.model.predict(self._as_fitted(batch))
 
     def _classes(self) -> list[Any] | None:
         classes = getattr(self.model, "classes_", None)

@@ -1,21 +1,29 @@
 """A model of any library, with checked outputs and named classes."""
 
 import sys
-from collections.abc import Callable, Hashable, Iterable
+from collections.abc import Callable, Hashable, Iterable, Mapping
 from typing import Any, get_args
 
 import numpy as np
 
 from irframe.errors import ModelError, blame, brief, unknown
 from irframe.models.adapter import Adapter, OutputKind
+from irframe.models.decisions import CutOff, Decider
 from irframe.models.estimators import METHODS, EstimatorAdapter
 from irframe.models.outputs import as_matrix, from_labels, interpreted, named_columns
 from irframe.values.arrays import Floats
 from irframe.values.images import ImageForm, contain
+from irframe.values.units import Units
 
 
 class Model:
-    def __init__(self, model: Any, classes: Iterable[Any] | None = None, outputs: str | None = None) -> None:
+    def __init__(
+        self,
+        model: Any,
+        classes: Iterable[Any] | None = None,
+        outputs: str | None = None,
+        threshold: float | Mapping[str, float] | None = None,
+    ) -> None:
         if outputs is not None and outputs not in get_args(OutputKind):
             raise ModelError(unknown("kind of outputs", outputs, get_args(OutputKind)))
         if classes is not None and (isinstance(classes, str) or not isinstance(classes, Iterable)):
@@ -24,6 +32,7 @@ class Model:
             self.adapter = _adapt(model)
         self.given_classes = None if classes is None else list(classes)
         self.given_outputs = outputs
+        self.found_outputs: OutputKind | None = None
         if self.given_classes and len(set(map(str, self.given_classes))) < len(self.given_classes):
             raise ModelError(f"classes= names a class twice: {brief(self.given_classes)}.")
         known = self.adapter.classes
@@ -34,31 +43,75 @@ class Model:
         )
         self.width: int | None = None
         """How many outputs there are, once the model has answered."""
+        self.threshold = threshold
+        if threshold is not None and self.classes:  # so that a misspelt class fails before any query
+            self._stated_cut_off(len(self.classes))
 
     @property
     def kind(self) -> str | None:
-        return self.given_outputs or self.adapter.outputs
+        return self.given_outputs or self.adapter.outputs or self.found_outputs
+
+    @property
+    def exclusive(self) -> bool:
+        """Whether the outputs are rival classes, of which the model chooses one."""
+        return self.kind != "values" and not self.adapter.multilabel and (self.width or 0) > 1
+
+    @property
+    def units(self) -> Units:
+        if self.kind == "values" or not (self.exclusive or self.adapter.multilabel):
+            return "value"
+        return "score" if self.kind == "scores" else "label" if self.kind == "labels" else "probability"
 
     @property
     def probabilities(self) -> bool:
-        """Whether the outputs are the probabilities of several classes, so that the model makes a decision."""
-        return self.kind != "values" and (self.width or 0) > 1
+        """Whether the outputs add up to 1 over rival classes."""
+        return self.exclusive and self.kind != "scores"
+
+    def decider(self, column: int | None = None) -> Decider | None:
+        """What decides, if anything does. Where the outputs are no rivals, the decision is about `column`."""
+        assert self.width
+        stated = self._stated_cut_off(self.width)
+        asks = self.adapter.decides and self.kind != "values"
+        if self.exclusive:
+            known = self.adapter.threshold
+            own = CutOff(self._own_classes().index(known[0]), known[1]) if known else None
+            labels = self.classes or range(self.width)
+            return Decider(labels=labels, cut_off=stated or own, asks_model=asks and not stated)
+        if stated and column in (None, stated.column):
+            return Decider(labels=(False, True), cut_off=stated, yes_or_no=True)
+        if self.adapter.multilabel and column is not None:
+            usual = CutOff(column, 0.0 if self.units == "score" else 0.5)
+            return Decider(labels=(False, True), cut_off=usual, yes_or_no=True, asks_model=asks)
+        return None
+
+    def verdicts(self, batch: Any, count: int, form: ImageForm | None, shown: Callable[[int], str]) -> Floats:
+        """(count, c) flags: the outputs that the model's own `predict` decides for."""
+        raw = named_columns(self._call(self.adapter.decide, batch, form))[0]
+        if not self.adapter.multilabel:
+            for classes in (self._own_classes(), self.classes or ()):
+                if (flags := from_labels(raw, classes, certain=True)) is not raw:
+                    return as_matrix(flags, count, shown)
+        elif (flags := as_matrix(raw, count, shown)).shape[1] == self.width:
+            return flags
+        raise ModelError(
+            f"The decisions of {self.adapter.name}.predict are not among its classes, "
+            f"{brief(self.classes or self._own_classes(), 80)}. Name its outputs, in order, with classes=."
+        )
 
     def predict(self, batch: Any, count: int, form: ImageForm | None, shown: Callable[[int], str]) -> Floats:
         """The (count, c) outputs for a batch. `shown` describes the input at a position, for errors."""
-        if form and (form.container != "pil" or self.adapter.takes_pil):
-            batch = contain(batch, form.container, form.detail)
-        with blame(f"The model {self.adapter.name}", ModelError):
-            raw = self.adapter(batch, form)
+        raw = self._call(self.adapter, batch, form)
         raw, names = named_columns(raw)
         if names is not None and self.classes is None:
             self.classes = names
         elif names is not None and self.classes is not None and set(names) == set(self.classes):
             raw = np.asarray(raw)[:, [names.index(name) for name in self.classes]]
-        if self.adapter.gives_labels:
-            raw = from_labels(raw, self.adapter.classes or (), certain=True)
+        if self.kind == "labels" and not self.adapter.multilabel:
+            raw = from_labels(raw, self._own_classes() or self.classes or (), certain=True)
         elif self.classes and len(self.classes) > 1 and getattr(raw, "ndim", 1) == 1:
-            raw = from_labels(raw, self.classes, certain=False)
+            flags = from_labels(raw, self.classes, certain=False)
+            if flags is not raw:
+                raw, self.found_outputs = flags, "labels"
         matrix = as_matrix(raw, count, shown)
         width = matrix.shape[1]
         if self.classes is not None and len(self.classes) != width:
@@ -69,7 +122,7 @@ class Model:
         if self.width not in (None, width):
             raise ModelError(f"The model returned {self.width} columns before, and {width} for {shown(0)}.")
         self.width = width
-        return interpreted(matrix, self.kind, shown)
+        return interpreted(matrix, "values" if self.adapter.multilabel else self.kind, shown)
 
     def label(self, column: int) -> Any:
         """An output's name. A lone score has none."""
@@ -84,11 +137,39 @@ class Model:
             return words.index(str(target))
         if self.width == 1 and not self.classes:
             raise ModelError(
-                f"The model returns one score, so there is no class {brief(target)}. Leave target= out."
+                f"The model returns one score, so there is no class {brief(target)}. "
+                "Leave target= out, and give threshold= as a plain number."
             )
         raise ModelError(
             unknown("target", target, labels) + ("" if self.classes else " Name the outputs with classes=.")
         )
+
+    def _call(self, method: Callable[..., Any], batch: Any, form: ImageForm | None) -> Any:
+        if form and (form.container != "pil" or self.adapter.takes_pil):
+            batch = contain(batch, form.container, form.detail)
+        with blame(f"The model {self.adapter.name}", ModelError):
+            return method(batch, form)
+
+    def _own_classes(self) -> list[Any]:
+        """The classes as the model itself spells them."""
+        if self.adapter.classes is not None:
+            return list(self.adapter.classes)
+        return [] if self.kind == "labels" else list(range(self.width or 0))
+
+    def _stated_cut_off(self, width: int) -> CutOff | None:
+        if self.threshold is None:
+            return None
+        if isinstance(self.threshold, Mapping):
+            ((name, value),) = self.threshold.items()
+            cut_off = CutOff(self.column(name), value)
+        elif width == 1 or self.adapter.default_output is not None:
+            cut_off = CutOff(self.adapter.default_output or 0, self.threshold)
+        else:
+            example = {str(self.label(width - 1)): self.threshold}
+            raise ModelError(f"The model has {width} outputs, so threshold= must name one, as in {example}.")
+        if self.probabilities and not 0 < cut_off.value <= 1:
+            raise ModelError(f"threshold= is a probability, above 0 and up to 1; not {cut_off.value:g}.")
+        return cut_off
 
     def _check_names(self, known: list[Any], given: list[Any]) -> None:
         own, new = [str(name) for name in known], [str(name) for name in given]

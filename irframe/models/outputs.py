@@ -62,7 +62,7 @@ def as_matrix(raw: Any, count: int, shown: Callable[[int], str]) -> Floats:
         raise ModelError(
             f"The model must return numbers, of shape (n,) or (n, c), not {brief(raw)}. If those are class labels, "
             f"name them all in classes=. Its batch began with {shown(0)}."
-        ) from None
+        ).quoting(brief(raw)) from None
     if matrix.ndim > 2 or len(matrix) != count or not matrix.size:
         raise ModelError(
             f"For {count:,} inputs the model returned shape {matrix.shape}, not ({count},) or ({count}, c). "
@@ -90,7 +90,7 @@ def interpreted(matrix: Floats, kind: str | None, shown: Callable[[int], str]) -
         powers: Floats = np.exp(matrix - matrix.max(axis=1, keepdims=True))
         powers /= powers.sum(axis=1, keepdims=True)
         return powers
-    if kind != "values" and matrix.shape[1] > 1:
+    if kind not in ("values", "scores") and matrix.shape[1] > 1:
         wrong = np.abs(matrix @ np.ones(matrix.shape[1]) - 1) > _SUM_TOLERANCE
         if wrong.any() or matrix.min() < -1e-6:
             index = int(np.argmax(wrong | (matrix < -1e-6).any(axis=1)))

@@ -216,7 +216,7 @@ def counterfactuals(sheet: Sheet, explanation: Explanation) -> None:
     columns = [(8, first - 8), (first + 8, (sheet.width - first) / 2 - 16)]
     columns.append((columns[1][0] + columns[1][1] + 16, columns[1][1]))
     for place, other in enumerate(explanation.counterfactuals):
-        sheet.paragraph(trees.supposing(other))
+        sheet.paragraph(trees.supposing(explanation, other))
         sheet.y += 2
         for row, cells in enumerate([("", "before", "after"), *trees.changes(explanation, other)]):
             wrapped = [wrap(cell, width, 8) for cell, (_, width) in zip(cells, columns, strict=True)]

@@ -5,7 +5,7 @@ from matplotlib.figure import Figure
 
 from irframe.report import panels, trees, wording
 from irframe.report.sheet import Sheet, draw
-from irframe.report.style import MUTED, PALETTE, minus
+from irframe.report.style import MUTED, PALETTE
 from irframe.results.explanation import Explanation
 
 
@@ -21,6 +21,9 @@ def _lay_out(sheet: Sheet, explanation: Explanation, whole: bool) -> None:
         panels.legend(sheet, explanation)
     if whole or (explanation.modality == "table" and not explanation.tree):
         panels.bars(sheet, explanation)
+    if explanation.held:
+        sheet.y += 6
+        sheet.paragraph(wording.held(explanation.held), 8)
     if whole:
         sheet.y += 6
         sheet.paragraph(wording.key(explanation), 7.5, color=MUTED)
@@ -40,10 +43,9 @@ def _lay_out(sheet: Sheet, explanation: Explanation, whole: bool) -> None:
 
 def _pairs(sheet: Sheet, explanation: Explanation) -> None:
     if pairs := wording.pairs(explanation):
-        write = wording.numerals_for(explanation)
-        sheet.heading("Pairs that act together, beyond their separate effects")
-        for label, pair in pairs:
-            sheet.paragraph(f"{minus(write(pair.weight, signed=True))}   {label}")
+        sheet.heading("Pairs that act together")
+        for pair in pairs:
+            sheet.paragraph(pair)
 
 
 def _warnings(sheet: Sheet, explanation: Explanation) -> None:

@@ -51,6 +51,11 @@ def ranking(summary: "Summary") -> Ranking:
         "a reason it counts as zero."
         + (f" {len(frame) - _MOST:,} more rank lower." if len(frame) > _MOST else "")
     ]
+    if summary.held:
+        notes.append(wording.held(summary.held))
+    if cut := summary.threshold:
+        whose = "" if cut.target is None else f" for {quoted(cut.target)}"
+        notes.append(f"The cut-off{whose} is {cut.value:g}.")
     for place, failure in list(summary.failures.items())[:3]:
         notes.append(f"Instance {place} failed: {name(failure.message, 300)}")
     failed = f"{wording.count(len(summary.failures), 'instance')} failed"

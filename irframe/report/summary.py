@@ -13,7 +13,7 @@ from irframe.report import export, ranking, waterfall, wording
 from irframe.report.safety import printable
 from irframe.results.explanation import Explanation
 from irframe.results.failure import Failure
-from irframe.results.parts import Effect
+from irframe.results.parts import Effect, Threshold
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -25,6 +25,7 @@ _EFFECTS: dict[str, Any] = {
     "instance": int,
     "target": object,
     "prediction": float,
+    "decision": object,
     "r2": float,
     "rank": int,
     "concept": object,
@@ -47,6 +48,10 @@ class Summary:
     warned: int
     """How many explanations have a warning."""
     failures: dict[int, Failure]
+    held: list[str]
+    """What any of the explanations held fixed."""
+    threshold: Threshold | None
+    """The cut-off, if all the explanations share one."""
     modality: str | None
     spec: "Spec | None"
     """The spec, if all the explanations share one."""
@@ -107,6 +112,8 @@ def summarise(explanations: Iterable[Explanation | Failure]) -> Summary:
     rows: list[tuple[Any, ...]] = []
     fits: list[float] = []
     failures: dict[int, Failure] = {}
+    held: dict[str, None] = {}
+    thresholds: set[Threshold | None] = set()
     warned, modality, spec = 0, None, None
     for place, each in enumerate(explanations):
         if isinstance(each, Failure):
@@ -122,8 +129,12 @@ def summarise(explanations: Iterable[Explanation | Failure]) -> Summary:
             )
         modality, spec = each.modality, each.spec if not fits or each.spec == spec else None
         fits.append(each.fidelity.r2)
+        held |= dict.fromkeys(each.held)
+        thresholds.add(each.threshold)
         warned += bool(each.warnings)
-        target = printable(each.target) if isinstance(each.target, str) else each.target
+        target, decision = (
+            printable(it) if isinstance(it, str) else it for it in (each.target, each.decision)
+        )
         reasons = {id(effect) for effect in wording.reasons(each)}
         for rank, effect in enumerate(each.effects, 1):
             about = (
@@ -132,9 +143,18 @@ def summarise(explanations: Iterable[Explanation | Failure]) -> Summary:
                 waterfall.own_value(each, effect),
             )
             sizes = (effect.weight, effect.stderr, *effect.interval, id(effect) in reasons)
-            rows.append((place, target, each.prediction, each.fidelity.r2, rank, *about, *sizes))
+            rows.append((place, target, each.prediction, decision, each.fidelity.r2, rank, *about, *sizes))
     effects = pd.DataFrame(rows, columns=list(_EFFECTS), dtype=object).astype(_EFFECTS)
-    return Summary(effects=effects, fits=fits, warned=warned, failures=failures, modality=modality, spec=spec)
+    return Summary(
+        effects=effects,
+        fits=fits,
+        warned=warned,
+        failures=failures,
+        held=list(held),
+        threshold=thresholds.pop() if len(thresholds) == 1 else None,
+        modality=modality,
+        spec=spec,
+    )
 
 
 def _concept(explanation: Explanation, effect: Effect) -> str:

@@ -65,17 +65,16 @@ def _trimmed(text: str) -> str:
 
 
 def _blocks(explanation: Explanation, width: int, blocks: bool) -> Iterator[RenderableType]:
-    write = wording.numerals_for(explanation)
     verdict, trust = wording.headline(explanation)
     yield Text.assemble(said(verdict, "bold"), " ", said(trust))
     if explanation.modality == "text":
         yield Padding(_passage(explanation), (1, 0, 0, 2))
     yield Padding(_waterfall(explanation, width, blocks), (1, 0))
     yield said(wording.key(explanation), "dim")
-    yield from _section(
-        "Pairs, beyond their separate effects",
-        [said(f"{write(pair.weight, signed=True)}  {label}") for label, pair in wording.pairs(explanation)],
-    )
+    if explanation.held:
+        yield said(f"\n{wording.held(explanation.held)}")
+    yield from _section("Pairs that act together", list(map(said, wording.pairs(explanation))))
+    yield from _section("Ties", list(map(said, wording.ties(explanation)[:3])))
     yield from _section(
         "Rule", [said(trees.rule_in_words(explanation, rule)) for rule in explanation.rules[:1]]
     )
@@ -142,7 +141,7 @@ def _tree(explanation: Explanation) -> list[Text]:
 
 def _counterfactuals(explanation: Explanation) -> Iterator[Text]:
     for other in explanation.counterfactuals:
-        yield said(trees.supposing(other))
+        yield said(trees.supposing(explanation, other))
         for change in trees.changes(explanation, other):
             if len(change.before) + len(change.after) < 60:
                 yield said(f"  {change.what}: {change.before} -> {change.after}", "dim")

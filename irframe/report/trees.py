@@ -48,7 +48,11 @@ def outline(explanation: Explanation, most: int = 21) -> list[Line]:
             lines.append(Line(depth, answer, f"{name(node.label)}?", "", place in path, False))
             waiting += [(node.absent, depth + 1, "no"), (node.present, depth + 1, "yes")]
             continue
-        text = f"about {write(node.prediction)}" if node.outcome is None else quoted(node.outcome)
+        text = (
+            f"about {write(node.prediction)}"
+            if node.outcome is None
+            else wording.outcome(explanation, node.outcome)
+        )
         detail = "" if node.outcome is None else f"{write(node.prediction)}, "
         detail += f"{wording.share(node.coverage)} of cases" + ", splits further" * (node.concept is not None)
         lines.append(Line(depth, answer, text, detail, place in path, True))
@@ -59,7 +63,7 @@ def tree_key(explanation: Explanation) -> str:
     ends = (
         "expected output"
         if explanation.decision is None
-        else f"likeliest class, the {wording.output(explanation)}"
+        else f"commonest decision, the average {wording.output(explanation)}"
     )
     return f"Each branch ends with the {ends} and the share of similar cases that go that way."
 
@@ -68,7 +72,7 @@ def rule_in_words(explanation: Explanation, rule: Rule) -> str:
     then = (
         f"the {wording.output(explanation)} is about {wording.numerals_for(explanation)(rule.prediction)}"
         if rule.outcome is None
-        else f"the model tends to predict {quoted(rule.outcome)}"
+        else f"the model tends to {wording.predicting(explanation, rule.outcome)}"
     )
     mention = quoted if explanation.modality == "table" else name
     conditions = " and ".join(mention(condition, 200) for condition in rule.conditions)
@@ -77,9 +81,11 @@ def rule_in_words(explanation: Explanation, rule: Rule) -> str:
     return f"{opening} This covers {wording.share(rule.coverage)} of similar cases{right}."
 
 
-def supposing(other: Counterfactual) -> str:
+def supposing(explanation: Explanation, other: Counterfactual) -> str:
     label = name(other.label, 300)
-    return f"{label[:1].upper()}{label[1:]}, the model would predict {quoted(other.decision)}."
+    return (
+        f"{label[:1].upper()}{label[1:]}, the model would {wording.predicting(explanation, other.decision)}."
+    )
 
 
 def changes(explanation: Explanation, other: Counterfactual) -> list[Change]:

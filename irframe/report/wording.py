@@ -10,12 +10,26 @@ from irframe.results.parts import Effect, Estimate, Interaction
 
 _NEGLIGIBLE = 0.01  # of the largest weight
 _NAMED = 0.2  # of the largest weight: a main reason
+_ALIKE = 0.1  # of the effect of a pair
 
 _ABSENT = {"table": "no condition met", "image": "segments hidden", "text": "words removed"}
 _AGAINST = {
     "table": "meeting that condition moves the {}, compared with similar cases that do not meet it",
     "image": "showing that segment moves the {}, compared with hiding it",
     "text": "keeping that text moves the {}, compared with removing it",
+}
+_UNITS = {"probability": "probability of", "score": "score for", "label": "choice of", "value": "output"}
+_RELATIONS = {
+    "either": "either is enough, so their effects overlap by {}",
+    "both": "both are needed, and together they are worth {} more than apart",
+    "overlap": "their effects overlap by {}",
+    "reinforce": "together they are worth {} more than apart",
+    "depend": "each changes the effect of the other by {}",
+}
+_IN_BRIEF = {  # of a pair that has yet to be named, and of one that just was
+    "either": ("either {} or {} is enough", "either is enough"),
+    "both": ("both {} and {} are needed", "both are needed"),
+    "depend": ("{} and {} act together", "they act together"),
 }
 _STOPS = {
     "exact": "Every combination was tried, so there is no sampling noise.",
@@ -90,17 +104,71 @@ def reasons(explanation: Explanation) -> list[Effect]:
     return [effect for effect in real if min(map(abs, effect.interval)) >= least]
 
 
-def pairs(explanation: Explanation) -> list[tuple[str, Interaction]]:
-    """The leading pairs that can be told from zero, each with its name."""
-    real = [pair for pair in explanation.interactions if pair.significant]
-    return [(" with ".join(map(quoted, pair.labels)), pair) for pair in real[:5]]
+def pairs(explanation: Explanation) -> list[str]:
+    """A sentence on each of the leading pairs that can be told from zero."""
+    write, sentences = numerals_for(explanation), []
+    for pair in _real_pairs(explanation)[:5]:
+        half = margin(pair, write)
+        size = write(abs(pair.weight)) + (half and f" (+/-{half})")
+        names = series([quoted(label) for label in pair.labels])
+        sentences.append(f"{names}: {_RELATIONS[relation(pair)].format(size)}.")
+    return sentences
+
+
+def _real_pairs(explanation: Explanation) -> list[Interaction]:
+    return [pair for pair in explanation.interactions if pair.significant]
+
+
+def relation(pair: Interaction) -> str:
+    """How a pair acts. It is never said to raise or lower anything, since its members may each do the opposite."""
+    if pair.alone is None:
+        return "depend"
+    both = sum(pair.alone) + pair.weight
+    shares = [each / both if both else math.inf for each in pair.alone]
+    if all(abs(each - 1) <= _ALIKE for each in shares):
+        return "either"
+    if all(abs(each) <= _ALIKE for each in shares):
+        return "both"
+    if all(-_ALIKE <= each <= 1 + _ALIKE for each in shares):
+        return "overlap" if sum(shares) > 1 else "reinforce"
+    return "depend"
 
 
 def output(explanation: Explanation) -> str:
     """What the weights are measured in."""
     if explanation.target is None:
         return "output"
-    return f"{'output' if explanation.decision is None else 'probability of'} {quoted(explanation.target)}"
+    return f"{_UNITS[explanation.units]} {quoted(explanation.target)}"
+
+
+def predicting(explanation: Explanation, decision: Value, verb: str = "predict") -> str:
+    """A decision as what the model does, to follow "would" or "tends to"."""
+    threshold = explanation.threshold
+    if not yes_or_no(explanation):
+        return f"{verb} {quoted(decision)}"
+    if threshold:
+        return f"give {'at least' if decision else 'less than'} the cut-off of {threshold.value:g}"
+    return f"{verb if decision else 'rule out'} {quoted(explanation.target)}"
+
+
+def outcome(explanation: Explanation, decision: Value) -> str:
+    """A decision in a word or two."""
+    if not yes_or_no(explanation):
+        return quoted(decision)
+    if explanation.threshold:
+        return f"{'at least' if decision else 'below'} {explanation.threshold.value:g}"
+    return f"{'' if decision else 'not '}{quoted(explanation.target)}"
+
+
+def yes_or_no(explanation: Explanation) -> bool:
+    """Whether the decision is about the target alone. A model's classes may themselves be True and False."""
+    return isinstance(explanation.decision, bool) and not isinstance(explanation.target, bool)
+
+
+def held(names: Sequence[str]) -> str:
+    """What was frozen, so that nobody takes its silence for having no effect."""
+    shown = [quoted(each) for each in names[:12]] + [count(len(names) - 12, "other")] * (len(names) > 12)
+    return f"Held fixed and so not examined, though the model may use it: {series(shown)}." if names else ""
 
 
 def headline(explanation: Explanation) -> tuple[str, str]:
@@ -109,36 +177,65 @@ def headline(explanation: Explanation) -> tuple[str, str]:
 
 
 def _verdict(explanation: Explanation) -> str:
-    value, decision = explanation.prediction, explanation.decision
+    decision, target, threshold = explanation.decision, explanation.target, explanation.threshold
+    value = _prediction(explanation)
     if decision is None:
-        return f"The model's {output(explanation)} is {numerals_for(explanation)(value)}"
-    chance = "over 0.999" if 0.9995 <= value < 1 else f"{value:.2g}" if value < 0.001 else f"{value:.3f}"
-    if decision == explanation.target:
-        return f"The model predicts {quoted(decision)} with probability {chance}"
+        return f"The model's {output(explanation)} is {value}"
+    if yes_or_no(explanation) and threshold:
+        side = "at or above" if decision else "below"
+        return f"The model's {output(explanation)} is {value} ({side} the cut-off of {threshold.value:g})"
+    if yes_or_no(explanation):
+        opening, subject = f"The model {'predicts' if decision else 'rules out'} {quoted(target)}", True
+    else:
+        opening, subject = f"The model predicts {quoted(decision)}", decision == target
+    if threshold:
+        opening += f" (the cut-off for {quoted(threshold.target)} is {threshold.value:g})"
+    if explanation.units == "label":
+        return opening if subject else f"{opening} and not {quoted(target)}"
+    amount = f"probability {value}" if explanation.units == "probability" else f"a score of {value}"
+    return f"{opening} with {amount}" if subject else f"{opening} and gives {quoted(target)} {amount}"
+
+
+def _prediction(explanation: Explanation) -> str:
+    """The prediction, with as many digits as keep it on its side of any cut-off."""
+    value, threshold = explanation.prediction, explanation.threshold
+    written = numerals_for(explanation)(value)
+    if explanation.units == "probability":
+        written = f"{value:.2g}" if value < 0.001 else f"{value:.3f}"
+    for digits in range(4, 18):
+        if not threshold or (float(written.replace(",", "")) >= threshold.value) == (
+            value >= threshold.value
+        ):
+            break
+        written = f"{value:.{digits}g}"
     return (
-        f"The model predicts {quoted(decision)} and gives {quoted(explanation.target)} probability {chance}"
+        "over 0.999" if explanation.units == "probability" and written == "1.000" and value < 1 else written
     )
 
 
 def _because(explanation: Explanation) -> str:
+    """The main reasons, each in the direction of its bar, and how a pair acts if that matters more."""
     found = reasons(explanation)
     main = [effect for effect in found[:3] if abs(effect.weight) >= _NAMED * abs(found[0].weight)]
     while len(main) > 1 and sum(len(effect.label) for effect in main) > 130:
         main.pop()
-    together = pairs(explanation)
     mention = name if explanation.modality == "image" else quoted
     sides: dict[bool, list[str]] = {}
-    if together and abs(together[0][1].weight) > (abs(main[0].weight) if main else 0):
-        first, second = together[0][1].labels
-        sides[together[0][1].weight > 0] = [f"{mention(first)} together with {mention(second)}"]
-        main = [effect for effect in main if effect.label not in (first, second)][:1]
     for effect in main:
         sides.setdefault(effect.weight > 0, []).append(mention(effect.label))
-    if not sides:
-        return f", and no {noun(explanation)} has a clear effect on that"
-    return ", " + ", and ".join(
-        f"{'raised' if up else 'lowered'} most by {series(labels)}" for up, labels in sides.items()
-    )
+    clauses = [f"{'raised' if up else 'lowered'} most by {series(labels)}" for up, labels in sides.items()]
+    aside, pair = "", next(iter(_real_pairs(explanation)), None)
+    if pair and abs(pair.weight) > (abs(main[0].weight) if main else 0):
+        just_named = sorted(effect.label for effect in main) == sorted(pair.labels)
+        first, second = map(mention, pair.labels)
+        aside = _IN_BRIEF.get(relation(pair), _IN_BRIEF["depend"])[just_named].format(first, second)
+    if not clauses:
+        alone = f"no {noun(explanation)} has a clear effect" + (
+            f" alone, but {aside}" if aside else " on that"
+        )
+        return f", and {alone}"
+    lead = f", and its {output(explanation)} is " if explanation.units == "label" else ", "
+    return lead + ", and ".join(clauses) + (aside and f" ({aside})")
 
 
 def _trust(explanation: Explanation) -> str:
@@ -168,10 +265,14 @@ def key(explanation: Explanation) -> str:
             f"Each bar shows how far one answer on this case's path through the tree moves the {output(explanation)}, "
             "starting from its average over similar cases."
         )
-    bounds = "" if explanation.decision is None else ", and the sum can stray outside 0 to 1 on the way"
+    bounds = ", and the sum can stray outside 0 to 1 on the way" * (
+        explanation.units in ("probability", "label")
+    )
     return (
         f"Each bar shows how far {_AGAINST[explanation.modality].format(output(explanation))}. "
         f"The baseline is only where the sum starts: it is an estimate, not one of the model's predictions{bounds}."
+        + " The choice counts as 1 where the model makes it, and 0 elsewhere."
+        * (explanation.units == "label")
     )
 
 
@@ -212,4 +313,4 @@ def ties(explanation: Explanation) -> list[str]:
             said.append(f"Another sample could have picked {rivals} in place of {series(labels)}.")
         elif len(labels) > 1:
             said.append(f"{series(labels)} are too close in size to rank.")
-    return said
+    return list(dict.fromkeys(said))

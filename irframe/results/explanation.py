@@ -19,9 +19,11 @@ from irframe.results.parts import (
     Part,
     Provenance,
     Rule,
+    Threshold,
     Tie,
 )
 from irframe.values.arrays import Floats
+from irframe.values.units import Units
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -38,8 +40,10 @@ class Explanation(Part, frozen=True, kw_only=True):
     target: Value
     """The class that is explained, or None for a lone score."""
     prediction: float
+    units: Units
     decision: Value
-    """The model's own class, or None if its outputs are not class probabilities."""
+    """The model's own class; whether a label is on, or a score reaches its cut-off; or None if nothing is decided."""
+    threshold: Threshold | None = None
     intercept: float
     effects: list[Effect]
     remainder: float
@@ -51,6 +55,8 @@ class Explanation(Part, frozen=True, kw_only=True):
     """Why sampling ended: every mask was tried, the leading concepts settled, `max_queries` was spent,
     `samples` fixed the size, or the sampler had no more points."""
     ties: list[Tie]
+    held: tuple[str, ...] = ()
+    """What was frozen, and so not examined."""
     warnings: list[str]
     tree: list[Branch]
     rules: list[Rule]

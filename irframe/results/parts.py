@@ -42,6 +42,15 @@ class Interaction(Estimate, frozen=True, kw_only=True):
 
     labels: tuple[str, str]
     concepts: tuple[Concept, Concept]
+    alone: tuple[float, float] | None = None
+    """The effect of each where the other is absent. With `weight`, they add up to the effect of both."""
+
+
+class Threshold(Part, frozen=True, kw_only=True):
+    """The model decides for `target` when its output is at least `value`."""
+
+    target: Value
+    value: float
 
 
 class Fidelity(Part, frozen=True, kw_only=True):
@@ -54,7 +63,7 @@ class Fidelity(Part, frozen=True, kw_only=True):
 
 
 class Tie(Part, frozen=True, kw_only=True):
-    """Effects whose order another seed could change."""
+    """Effects of which another seed could swap any two."""
 
     ranks: tuple[int, ...]
     """Their places in `effects`, from 1."""
@@ -67,7 +76,7 @@ class Branch(Part, frozen=True, kw_only=True):
 
     prediction: float
     outcome: Value = None
-    """The likeliest class here."""
+    """The model's commonest decision here."""
     coverage: float
     label: str = ""
     concept: Concept | None = None

@@ -12,7 +12,7 @@ from irframe.errors import InputError, IrframeError
 from irframe.modalities.records import Packed
 from irframe.values.packing import pack, unpack
 
-FORMAT = 1
+FORMAT = 2
 
 _Saved = TypeVar("_Saved", bound=msgspec.Struct)
 
@@ -40,6 +40,8 @@ def read(text: str | bytes, cls: type[_Saved]) -> _Saved:
         if not isinstance(saved.get("spec"), dict):
             raise ValueError("it has no spec")
         spec = Spec.from_mapping(saved["spec"], load=False)
+        if version == 1:
+            saved = _from_format_1(saved, spec)
         return msgspec.structs.replace(
             msgspec.convert(saved | {"spec": {}}, cls, dec_hook=_Unpacker()), spec=spec
         )
@@ -47,6 +49,15 @@ def read(text: str | bytes, cls: type[_Saved]) -> _Saved:
         raise
     except (ValueError, TypeError, OverflowError, RecursionError, msgspec.MsgspecError) as error:
         raise InputError(f"This is not an explanation, or it is damaged: {error}.") from error
+
+
+def _from_format_1(saved: dict[str, Any], spec: Spec) -> dict[str, Any]:
+    """Only probabilities had a decision, and only the spec said what was frozen."""
+    frozen = {str(name) for name in spec.frozen or ()}
+    groups = [[str(name) for name in group] for group in (spec.groups or {}).values()]
+    held = frozen.union(*(group for group in groups if frozen.intersection(group)))
+    units = "value" if saved.get("decision") is None else "probability"
+    return saved | {"format": FORMAT, "units": units, "held": sorted(held)}
 
 
 def _encode(value: object) -> Any:

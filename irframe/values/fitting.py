@@ -21,6 +21,9 @@ class Design:
     """Which output is being explained."""
     probabilities: bool = False
     """The outputs are class probabilities."""
+    decisions: Ints | None = None
+    """(n,) the model's decision at each point, for a surrogate that sets `reads_decisions`, if it makes any.
+    It is the column of a class or, for a score with a cut-off, 0 or 1."""
     weights: Floats
     replicates: tuple[slice, ...]
     """Like parts of the sample, whose disagreement measures its noise. An exact sample has none."""

@@ -1,19 +1,17 @@
 """What a sampler is given, and what it gives back."""
 
 from collections.abc import Callable, Hashable
+from functools import lru_cache
 from typing import Any, TypeVar
 
 import attrs
 import numpy as np
 
-from irframe.values.arrays import Array, Bools, Floats, Ints
-from irframe.values.sequences import DIGITS, NET_BITS, net, sobol
+from irframe.values.arrays import Array, Bools, Floats, Ints, read_only
 from irframe.values.table import Table
 
 REPLICATES = 8
-_LEAST_NET = 256
-_DECOYS = 32
-_DECOY_SHARE = np.float32(1 / 8)  # between a balanced concept and a rare one, which a net helps less
+_BITS = 24  # a float32 holds this many exactly
 
 _Result = TypeVar("_Result")
 
@@ -69,36 +67,23 @@ class Draws:
         """A new generator for this round, in the same state each time."""
         return np.random.default_rng([self.seed, self.pilot, self.start, 1])
 
-    def uniform(self, dimensions: int, balanced: bool = False) -> Floats:
+    def uniform(self, dimensions: int) -> Floats:
         """(count, dimensions) numbers in [0, 1), more evenly spread than random ones.
 
         They continue 8 independently scrambled Sobol sequences, laid out as `replicate_of` says. Keep
         their order: the differences between the sequences give the standard errors.
-
-        `balanced` ones are a single net, which is less noisy, but may take the joint effect of several
-        dimensions for another's. See `balances` for when they are.
         """
-        if balanced and self.balances(dimensions):
-            rng = np.random.default_rng([self.seed, self.pilot, self.start, 2])
-            runs = [net()[:, : self.count - done] for done in range(0, self.count, 2**NET_BITS)]
-            spare = _scrambled([run[dimensions : dimensions + _DECOYS] for run in runs], rng)
-            self._memory["decoys"] = (spare < _DECOY_SHARE) - _DECOY_SHARE
-            return _scrambled([run[:dimensions] for run in runs], rng)
         scrambles = 1 if self.pilot else REPLICATES
         sizes = np.bincount(replicate_of(self.count, scrambles), minlength=scrambles)
         first = -(-self.start // scrambles)
-        sequence = sobol(dimensions, int(first + sizes.max() - 1).bit_length())
-        runs = [sequence[:, first : first + size] for size in sizes]
-        return _scrambled(runs, np.random.default_rng([self.seed, self.pilot]))
-
-    def balances(self, dimensions: int) -> bool:
-        """Whether the net can serve this round: at least 256 points, with 12 for each of at most 128 dimensions."""
-        return self.count >= max(_LEAST_NET, 12 * dimensions) and dimensions + _DECOYS <= len(net())
-
-    @property
-    def decoys(self) -> Floats | None:
-        """(count, k) centred concepts from the spare dimensions of balanced numbers, which no model sees."""
-        return self._memory.get("decoys")
+        sequence = _sobol(dimensions, int(first + sizes.max() - 1).bit_length())
+        rng = np.random.default_rng([self.seed, self.pilot])
+        digits = np.empty((dimensions, self.count), np.uint32)
+        for size, end in zip(sizes, np.cumsum(sizes), strict=True):
+            shift = rng.integers(2**_BITS, size=(dimensions, 1), dtype=np.uint32)
+            part = sequence[rng.permutation(dimensions), first : first + size]
+            np.bitwise_xor(part, shift, out=digits[:, end - size : end])
+        return np.multiply(digits.view(np.int32), np.float32(2.0**-_BITS), dtype=np.float32).T
 
     def remember(self, key: Hashable, compute: Callable[[], _Result]) -> _Result:
         """Compute something that does not depend on the instance once, for all rows of a table."""
@@ -113,12 +98,10 @@ def replicate_of(count: int, replicates: int = REPLICATES) -> Ints:
     return np.arange(count) * replicates // max(count, 1)
 
 
-def _scrambled(runs: list[Array], rng: np.random.Generator) -> Floats:
-    """Runs of (dimensions, n) digits as one array of numbers, each run with its own shifts and order of dimensions."""
-    dimensions, end = len(runs[0]), 0
-    digits = np.empty((dimensions, sum(run.shape[1] for run in runs)), np.uint32)
-    for run in runs:
-        start, end = end, end + run.shape[1]
-        shift = rng.integers(2**DIGITS, size=(dimensions, 1), dtype=np.uint32)
-        np.bitwise_xor(run[rng.permutation(dimensions)], shift, out=digits[:, start:end])
-    return np.multiply(digits.view(np.int32), np.float32(2.0**-DIGITS), dtype=np.float32).T
+@lru_cache(maxsize=16)
+def _sobol(dimensions: int, log_count: int) -> Array:
+    """The (dimensions, 2 ** log_count) digits of the start of Sobol's sequence."""
+    from scipy.stats.qmc import Sobol
+
+    points = Sobol(dimensions, scramble=False, bits=_BITS).random_base2(log_count)
+    return read_only(np.ascontiguousarray((points.T * 2**_BITS).astype(np.uint32)))

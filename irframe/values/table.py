@@ -26,6 +26,8 @@ class Column:
     name: str
     kind: Literal["number", "integer", "date", "duration", "category"] = "number"
     levels: int = 0
+    private: bool = False
+    """Its values are mostly unique, as names and notes are, so a result shows none but the instance's own."""
 
     @property
     def ordered(self) -> bool:

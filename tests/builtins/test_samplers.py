@@ -21,13 +21,13 @@ def test_uniform_points_are_stratified_and_later_rounds_fill_the_gaps():
 
 
 @pytest.mark.parametrize("sizes", ["binomial", "uniform"])
-@pytest.mark.parametrize(("budget", "balanced"), [(0, False), (0, True), (2**12, False)])
-def test_masks_follow_limes_kernel_whether_drawn_or_enumerated(sizes, budget, balanced):
+@pytest.mark.parametrize("budget", [0, 2**12])
+def test_masks_follow_limes_kernel_whether_drawn_or_enumerated(sizes, budget):
     kept = np.arange(13)
     wanted = np.exp(-((1 - np.sqrt(kept / 12)) ** 2) / 0.125) * (
         binom.pmf(kept, 12, 0.5) if sizes == "binomial" else 1
     )
-    sample = Masks(sizes=sizes, keep=0.5, width=0.25, balanced=balanced).sample(
+    sample = Masks(sizes=sizes, keep=0.5, width=0.25).sample(
         Locality(np.ones(12, bool)), Draws(count=2**15, budget=budget)
     )
     shares = np.bincount(sample.points.sum(axis=1), sample.weights, 13) / sample.weights.sum()
@@ -39,26 +39,6 @@ def test_marginal_draws_each_columns_own_values():
     points = Marginal().sample(AROUND, Draws(count=4096)).points
     assert np.isin(points[:, 0], ROWS[:, 0]).all()
     assert np.median(points, axis=0) == pytest.approx(np.median(ROWS, axis=0), abs=0.02)
-
-
-@pytest.mark.parametrize("usual", [0.0, 5.0, 99.0, np.nan])
-def test_balanced_rows_have_more_of_the_rare_values_and_weights_that_undo_it(usual):
-    rows = np.column_stack([np.where(np.arange(1000) < 40, ROWS[:, 0] + 4, usual), ROWS[:, 1]])
-    sample = Marginal(balanced=True).sample(
-        Locality(rows[0], Table(tuple(map(Column, "ab")), rows)), Draws(count=4096)
-    )
-    rare = np.isin(sample.points[:, 0], rows[:40, 0])
-    assert rare.mean() > 0.08
-    assert np.average(rare, weights=sample.weights) == pytest.approx(0.04, abs=0.002)
-    mean = np.average(sample.points[rare, 0], weights=sample.weights[rare])
-    assert mean == pytest.approx(rows[:40, 0].mean(), abs=0.05)
-
-
-def test_many_lopsided_columns_do_not_waste_a_balanced_sample():
-    rows = (np.random.default_rng(0).random((5000, 100)) < 0.03).astype(float)
-    table = Table(tuple(Column(str(place)) for place in range(100)), rows)
-    weights = Marginal(balanced=True).sample(Locality(rows[0], table), Draws(count=4096)).weights
-    assert weights.sum() ** 2 / (weights @ weights) > 0.8 * 4096
 
 
 def test_local_keeps_each_value_as_often_as_asked_and_independently():

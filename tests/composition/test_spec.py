@@ -138,7 +138,7 @@ def test_keywords_override_a_preset_which_overrides_the_defaults():
 @pytest.mark.parametrize(
     ("content", "message"),
     [
-        (b"format = 2", "newer"),
+        (b"format = 3", "newer"),
         (b"format = 'x'", "whole number"),
         (b"top = ", "not valid TOML"),
         (b"\xff\xfe", "UTF-8"),

@@ -36,7 +36,7 @@ def test_a_pair_that_outweighs_every_word_opens_the_explanation():
     explanation = irframe.explain(
         lambda texts: [float(("not" in t) == ("bad" in t)) for t in texts], "not so bad"
     )
-    assert "raised most by 'not' together with 'bad'" in sentence(explanation)
+    assert "raised most by 'not' and 'bad' (they act together)" in sentence(explanation)
     assert "poor guide" in sentence(explanation)
 
 

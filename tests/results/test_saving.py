@@ -24,10 +24,13 @@ def test_an_explanation_reads_back_whole(name):
     assert irframe.verify(read, model, instance, data=settings.get("data"))
 
 
+MIGRATED = ("format", "balanced")
+
+
 def is_within(old, new):
     """Whether nothing was lost. Later versions may add fields."""
     if isinstance(old, dict):
-        return all(is_within(value, new[key]) for key, value in old.items())
+        return all(is_within(value, new[key]) for key, value in old.items() if key not in MIGRATED)
     return len(old) == len(new) and all(map(is_within, old, new)) if isinstance(old, list) else old == new
 
 
@@ -65,8 +68,8 @@ def changed(name, path, value):
 @pytest.mark.parametrize(
     ("name", "path", "value", "message"),
     [
-        ("text", ["format"], 2, "newer"),
-        ("text", ["spec", "format"], 2, "newer"),
+        ("text", ["format"], 3, "newer"),
+        ("text", ["spec", "format"], 3, "newer"),
         ("text", ["format"], None, "no format"),
         ("text", ["prediction"], float("nan"), "NaN"),
         ("text", ["surprise"], 1, "surprise"),
@@ -151,3 +154,29 @@ def test_predict_says_what_the_rows_lack():
         example("table").predict([[1, 2]])
     with pytest.raises(IrframeError, match="this explains text"):
         example("text").predict(DATA)
+
+
+@pytest.mark.parametrize(
+    ("saved", "meant"),
+    [
+        ('sampler = "marginal:balanced=true"', "marginal"),
+        ('format = 1\nsampler = "masks:balanced=true,keep=0.5"', "masks:keep=0.5"),
+        ('format = 1\nsampler = "masks:keep=0.5, balanced = false,width=0.25"', "masks:keep=0.5,width=0.25"),
+        ('format = 1\n[sampler]\nname = "marginal"\nwidth = 0.5\nbalanced = true', "marginal:width=0.5"),
+    ],
+)
+def test_a_spec_of_format_1_opens_without_the_option_balanced(saved, meant):
+    assert irframe.Spec.from_toml(saved) == irframe.Spec(sampler=meant)
+
+
+def test_an_explanation_of_format_1_that_names_balanced_opens_whole_and_replays():
+    text = (SAVED / "balanced-1.json").read_text()
+    read = Explanation.from_json(text)
+    assert '"balanced": true' in text and is_within(json.loads(text), json.loads(read.to_json()))
+    assert read.held == ("since",) and read.units == "probability"
+    assert irframe.Spec.load(SAVED / "balanced-1.toml") == read.spec.replace()
+    replayed = irframe.verify(read, lender, data=DATA).replayed
+    assert replayed.effects[0].label == read.effects[0].label
+    assert replayed.effects[0].weight == pytest.approx(
+        read.effects[0].weight, abs=3 * replayed.effects[0].stderr
+    )

@@ -16,6 +16,7 @@ import pandas as pd
 
 from irframe.errors import InputError, brief
 from irframe.modalities.records import Value, plain
+from irframe.modalities.table.privacy import is_private
 from irframe.modalities.table.records import ZONE, title
 from irframe.modalities.table.scales import is_missing, to_numbers
 from irframe.values.arrays import Floats, Ints
@@ -169,7 +170,10 @@ class Levels(Lookup):
         super().__init__(values, coded, examples[examples >= 0])
         self.levels = [found[place] for place in order]
         self.code_of = dict(zip(self.levels, map(float, range(len(found))), strict=True))
-        self.column = Column(title(values.name), "category", len(found))
+        # A categorical dtype may name far more people than these rows do.
+        named = len(values.cat.categories) if isinstance(values.dtype, pd.CategoricalDtype) else len(found)
+        private = is_private(np.bincount(codes[codes >= 0], minlength=named))
+        self.column = Column(title(values.name), "category", len(found), private)
         if isinstance(values.dtype, np.dtype):
             self.storage = values.dtype
 

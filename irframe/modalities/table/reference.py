@@ -49,6 +49,7 @@ class Reference:
         self.kinds: tuple[Kind, ...] = tuple(
             "one-hot" if name in merged else codec.column.kind for name, codec in single.items()
         )
+        self.private = [place[name] for name, codec in single.items() if codec.column.private]
         self.integers = [place[name] for name, dtype in frame.dtypes.items() if dtype.kind in "iu"]
         """Where the columns of an integer dtype are, which a pandas row may hold as floats."""
         self.block = None if self.derived else _one_float_dtype(self.codecs)
@@ -69,6 +70,11 @@ class Reference:
             units[np.isin(units, joined)] = joined.min()
         frozen = units[self._codecs_of(self._named(spec.frozen or (), "frozen"))]
         self.frozen: list[int] = np.flatnonzero(np.isin(units, frozen)).tolist()
+        if both := sorted(set(self.frozen) & set(self._codecs_of(derived))):
+            raise SpecError(
+                f"The column {self.codecs[both[0]].column.name!r} is both frozen and derived, so it would move "
+                "with the columns that it follows from. Freeze those, or leave it out of derived=."
+            )
         self.varied = np.setdiff1d(np.arange(len(self.codecs)), self.frozen + self._codecs_of(derived))
         if not self.varied.size:
             raise InputError("Every column is frozen or derived, so there is nothing to explain with.")

@@ -21,10 +21,12 @@ _DTYPES = re.compile(
 )
 
 
-def saved_dtype(dtype: Any) -> str | Categories:
-    if isinstance(dtype, pd.CategoricalDtype):
-        return Categories(tuple(map(plain, dtype.categories.tolist())), bool(dtype.ordered))
-    return str(dtype)
+def saved_dtype(column: Any, private: bool) -> str | Categories:
+    """The dtype of a column of one value. A private one keeps no category but that."""
+    if isinstance(column.dtype, pd.CategoricalDtype):
+        kept = column.remove_unused_categories() if private else column
+        return Categories(tuple(map(plain, kept.categories.tolist())), bool(kept.ordered))
+    return str(column.dtype)
 
 
 def restore(row: Row) -> Any:

@@ -1,6 +1,7 @@
 """The rows around one row of a table."""
 
 import copy
+import re
 from collections.abc import Hashable, Mapping, Sequence
 from functools import cached_property
 from typing import Any, Self
@@ -8,10 +9,10 @@ from typing import Any, Self
 import numpy as np
 
 from irframe.composition.spec import Spec
-from irframe.errors import brief
+from irframe.errors import brief, listed
 from irframe.modalities.records import Value, fingerprint, plain
 from irframe.modalities.space import Space, joined
-from irframe.modalities.table.codecs import Codec, array_of
+from irframe.modalities.table.codecs import Codec, Levels, array_of
 from irframe.modalities.table.containers import SparseContainer, open_table
 from irframe.modalities.table.records import Categories, Row
 from irframe.modalities.table.reference import Reference
@@ -25,6 +26,7 @@ from irframe.values.sampling import Locality
 
 _BATCH_BYTES = 2**23
 _SPARSE_COLUMNS = 2000
+_WORD = re.compile(r"\w{3,}")
 
 
 class TableSpaces:
@@ -91,6 +93,7 @@ class TableSpace(Space):
         self.locality = Locality(read_only(self.coded[reference.varied]), reference.table)
         self.units, self.shelf = reference.table.units, reference.shelf
         self.data_fingerprint = reference.fingerprint
+        self.held = tuple(self.codecs[index].column.name for index in reference.frozen)
 
         self._stated = self._stated_values()
         novel = tuple(
@@ -173,7 +176,10 @@ class TableSpace(Space):
             columns = self._columns(self._completed(point[None])).values()
             values = [column[0] for column in columns]
             if self.row_form not in ("series", "dict"):
-                dtypes = tuple(saved_dtype(column.dtype) for column in columns)
+                dtypes = tuple(
+                    saved_dtype(column, private=place in reference.private)
+                    for place, column in enumerate(columns)
+                )
         saved = list(map(_saved_value, values))
         for place in reference.integers:
             if type(value := saved[place]) is float and value.is_integer():
@@ -204,8 +210,18 @@ class TableSpace(Space):
         return f"if {joined(changes)}"
 
     def describe(self, point: Array) -> str:
-        row = self.subject(point)
+        (changed,) = np.nonzero(self.locality.differs(point))
+        if changed.size:
+            return (
+                f"the row with {listed(self.varied_codecs[index].column.name for index in changed)} redrawn"
+            )
+        row = self.subject()
         return f"the row {brief(dict(zip(row.columns, row.values, strict=True)), 600)}"
+
+    def reveals(self, text: str) -> bool:
+        words = set(_WORD.findall(text.casefold())) - set(_WORD.findall(str(self.values).casefold()))
+        private = (codec for codec in self.codecs if isinstance(codec, Levels) and codec.column.private)
+        return any(not words.isdisjoint(_WORD.findall(str(codec.levels).casefold())) for codec in private)
 
 
 def _saved_value(value: Any) -> Value:

@@ -9,9 +9,6 @@ from scipy.special import gammaln
 
 from irframe import Draws, Floats, Locality, Sample
 
-_ROUND_CHANCES = np.array([1, 4, 8, 12, 15]) / 16  # a net is most even where it is cut at a few binary digits
-_FEW = 32  # with more concepts, those chances would leave some sizes out
-
 
 @attrs.frozen(kw_only=True)
 class Masks:
@@ -22,8 +19,6 @@ class Masks:
     keep: see `sizes`.
     width: of LIME's kernel on a mask's cosine distance from the instance. Masks are drawn from the kernel,
         rather than drawn evenly and then weighted by it, so that each query counts in full.
-    balanced: draw one net and, of uniform sizes, fewer masks that keep or hide nearly all. The weights mean
-        the same and are less noisy, but what several concepts do together may show in another's.
     """
 
     modalities: ClassVar[tuple[str, ...]] = ("image", "text")
@@ -31,7 +26,6 @@ class Masks:
     sizes: Literal["binomial", "uniform"] = "binomial"
     keep: float = attrs.field(default=0.65, validator=[validators.gt(0), validators.lt(1)])
     width: float | None = attrs.field(default=None, validator=validators.optional(validators.ge(1e-3)))
-    balanced: bool = False
 
     def sample(self, around: Locality, draws: Draws) -> Sample:
         count = len(around.instance)
@@ -45,16 +39,13 @@ class Masks:
         kept = np.arange(count + 1)
         shares: Floats
         if self.sizes == "binomial":
-            chance, uniform = float(wanted @ kept / count), draws.uniform(count, self.balanced)
-            in_net = self.balanced and draws.balances(count)
-            chances, shares = np.array([_rounded(chance, count) if in_net else chance]), np.ones(1)
+            chances, shares = np.array([wanted @ kept / count]), np.ones(1)
+            uniform = draws.uniform(count)
             masks = uniform < np.float32(chances[0])
         else:
             chances, shares = (kept + 0.5) / (count + 1), wanted
-            if self.balanced:
-                chances, shares = _telling(chances, shares)
-            uniform = draws.uniform(count + 1, self.balanced)
-            picks = np.searchsorted(np.cumsum(shares), uniform[:, 0]).clip(max=len(shares) - 1)
+            uniform = draws.uniform(count + 1)
+            picks = np.searchsorted(np.cumsum(shares), uniform[:, 0]).clip(max=count)
             masks = uniform[:, 1:] < chances[picks, None].astype(np.float32)
         sizes = np.add.reduce(masks.view(np.uint8), axis=1, dtype=np.int16)
         return Sample(masks, wanted[sizes] / (shares @ _binomial(count, chances))[sizes])
@@ -69,25 +60,6 @@ class Masks:
             shares = shares * np.exp(-0.5 * (distances / self.width) ** 2)
         total: float = shares.sum()
         return shares / total
-
-
-def _rounded(chance: float, count: int) -> float:
-    """The nearest round chance, unless the weights that make up for it would waste a fifth of the sample."""
-    near = float(_ROUND_CHANCES[np.abs(_ROUND_CHANCES - chance).argmin()])
-    return near if count * (near - chance) ** 2 < 0.2 * near * (1 - near) else chance
-
-
-def _telling(chances: Floats, shares: Floats) -> tuple[Floats, Floats]:
-    """Chances and their shares that favour the masks which say most about the weights.
-
-    Concepts vary most at a chance of a half. The kernel is softened, as a confident model changes only far out.
-    """
-    count, shares = len(chances) - 1, np.cbrt(shares)
-    if count <= _FEW:
-        reach = _binomial(count, _ROUND_CHANCES)
-        chances, shares = _ROUND_CHANCES, (reach / reach.sum(axis=0)) @ shares
-    shares = shares * (chances * (1 - chances)) ** 0.75
-    return chances, shares / shares.sum()
 
 
 def _log_ways(count: int) -> Floats:

@@ -28,6 +28,7 @@ class Tree:
     """
 
     reads_columns: ClassVar[bool] = True
+    reads_decisions: ClassVar[bool] = True
 
     depth: int = attrs.field(default=4, validator=[validators.ge(1), validators.le(64)])
     least: float = attrs.field(default=0.02, validator=[validators.ge(0), validators.le(0.5)])
@@ -36,13 +37,19 @@ class Tree:
 
     def fit(self, design: Design, rng: np.random.Generator) -> Fit:
         crisp = self.crisp and design.probabilities
-        outputs = design.outputs
+        outputs, largest = design.outputs, design.outputs.argmax(axis=1)
+        decisions = largest if design.decisions is None else design.decisions
         if crisp:
-            outputs = (outputs.argmax(axis=1)[:, None] == np.arange(outputs.shape[1])).astype(float)
+            outputs = (decisions[:, None] == np.arange(outputs.shape[1])).astype(float)
+        followed = outputs[:, self._followed(design, outputs)]
+        if not crisp and (decisions != largest).any():
+            # The outputs alone would put the splits where they change most, which may be far from the cut-off.
+            flags = decisions[:, None] == np.argsort(-np.bincount(decisions), kind="stable")[:_CLASSES]
+            followed = np.hstack(
+                [followed, flags * (followed.std(axis=0).max() / (flags.std(axis=0).max() or 1))]
+            )
         replicate, shaping = _halves(design)
-        splits = self._grow(
-            design, outputs[:, self._followed(design, outputs)], design.weights * shaping, rng
-        )
+        splits = self._grow(design, followed, design.weights * shaping, rng)
         measuring = design.weights * (~shaping if design.replicates else shaping)
         reader = _Reader(design, outputs, measuring, replicate)
         fit = reader.read(splits)
