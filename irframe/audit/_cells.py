@@ -1,11 +1,19 @@
 """Sorting rows into a discretiser's cells, when all that it tells is which concepts hold for one row."""
 
 from collections.abc import Callable
+from typing import NamedTuple
 
 import numpy as np
 
 from irframe.values.arrays import Bools, Floats, Ints
 from irframe.values.cells import Cell, encode
+
+
+class _Subset(NamedTuple):
+    """The rows that have some concepts. Cells that begin with the same concepts share the search for them."""
+
+    members: Ints
+    narrower: dict[Cell, "_Subset"]
 
 
 def patterns(encoded: Bools) -> Ints:
@@ -21,14 +29,18 @@ def cover(rows: Floats, concepts_of: Callable[[Floats], list[Cell]]) -> Ints:
     if (leaves := _leaves(rows, concepts_of)) is not None:
         return leaves
     cells, count = np.full(len(rows), -1), 0
+    everything = _Subset(np.arange(len(rows)), {})
     for place in range(len(rows)):
         if cells[place] < 0:
-            members = np.flatnonzero(cells < 0)
+            subset = everything
             for concept in concepts_of(rows[place]):
-                if len(members) == 1:
+                if len(subset.members) == 1:
                     break
-                members = members[concept.holds(rows[members])]
-            cells[members], count = count, count + 1
+                if concept not in subset.narrower:
+                    left = subset.members[cells[subset.members] < 0]
+                    subset.narrower[concept] = _Subset(left[concept.holds(rows[left])], {})
+                subset = subset.narrower[concept]
+            cells[subset.members[cells[subset.members] < 0]], count = count, count + 1
     return cells
 
 

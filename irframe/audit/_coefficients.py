@@ -49,7 +49,11 @@ def coefficients(
     if evidence and rng and probe.spec.discretiser and not fit.cells:
         points = probe.sample(min(_MERGE_POINTS, len(design.weights)) + 1).points
         concepts_of = partial(cells_of, probe.spec.discretiser, evidence, rng)
-        cells, binary = cover(points, concepts_of), patterns(encode(concepts_of(evidence.instance), points))
+        binary = patterns(encode(concepts_of(evidence.instance), points))
+        # Each cell costs a run of the discretiser, and a row with an encoding of its own merges with none.
+        cells, shared = np.zeros(len(points), int), np.bincount(binary)[binary] > 1
+        if shared.any():
+            cells[shared] = cover(points[shared], concepts_of)
         pairs = np.unique(np.stack([binary, cells]), axis=1)
         merged = np.bincount(pairs[0])
         values |= {"cells": pairs.shape[1], "encodings": len(merged), "most_merged": int(merged.max())}

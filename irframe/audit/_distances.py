@@ -29,9 +29,20 @@ class Metric:
         return np.sqrt(squares)
 
     def largest(self, rows: Array) -> float:
-        step = max(1, _CHUNK // len(rows))
-        starts = range(0, len(rows), step)
-        return max(float(self.between(rows[start : start + step], rows[start:]).max()) for start in starts)
+        """The largest distance between two rows. It is at most the sum of theirs from any centre, which rules
+        out most pairs once a long one is found.
+        """
+        centre = np.nan_to_num(pd.DataFrame(rows).median().to_numpy())
+        radii = self.between(centre[None], rows)[0]
+        order = np.argsort(-radii)
+        rows, radii, step = rows[order], radii[order], max(1, _CHUNK // len(rows))
+        largest = 0.0
+        for start in range(0, len(rows), step):
+            end = np.count_nonzero(radii + radii[start] > largest)
+            if end <= start:
+                break
+            largest = max(largest, float(self.between(rows[start : start + step], rows[start:end]).max()))
+        return largest
 
     def coordinates(self, points: Array) -> Floats:
         """Points in a Euclidean space that has these distances."""

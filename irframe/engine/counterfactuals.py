@@ -138,12 +138,15 @@ class _Search:
 
     def single_changes(self, units: Array) -> Array:
         """The instance with one unit changed, to values across the range that was drawn."""
-        batches = [self.drawn[:0]]
+        batches, wanted = [self.drawn[:0]], self.room // 3
         for unit in units.tolist():
-            donors = self.drawn[self.changed[: len(self.drawn), unit]]
-            _, first = np.unique(donors[:, np.argmax(self.units == unit)], return_index=True)
-            batches.append(self.keeping(donors[_spaced(first)], np.arange(self.changed.shape[1]) == unit))
-        return np.concatenate(batches)[: self.room // 3]
+            (donors,) = np.nonzero(self.changed[: len(self.drawn), unit])
+            _, first = np.unique(self.drawn[donors, np.argmax(self.units == unit)], return_index=True)
+            chosen = self.drawn[donors[_spaced(first)[:wanted]]]
+            batches.append(self.keeping(chosen, np.arange(self.changed.shape[1]) == unit))
+            if not (wanted := wanted - len(chosen)):
+                break
+        return np.concatenate(batches)
 
     def offspring(self) -> Array:
         """Mixes of the points that came nearest to flipping, with some values from anywhere in the sample."""
@@ -192,6 +195,8 @@ class _Search:
 
     def _changed(self, points: Array) -> Bools:
         differs = self.around.space.locality.differs(points)
+        if np.array_equal(self.units, np.arange(len(self.units))):
+            return differs
         by_unit = np.argsort(self.units, kind="stable")
         starts = np.flatnonzero(np.diff(self.units[by_unit], prepend=-1))
         return np.logical_or.reduceat(differs[:, by_unit], starts, axis=1)

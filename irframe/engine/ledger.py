@@ -10,6 +10,7 @@ from irframe.modalities.space import Space
 from irframe.values.arrays import Array, Floats, Ints, cut, pack_bits, read_only
 
 _Result = TypeVar("_Result")
+_HASHED_BYTES = 2**24
 
 
 class Question(NamedTuple):
@@ -86,6 +87,8 @@ def _distinct(keys: Array) -> tuple[Array, Ints, Ints]:
 
 def _keys(points: Array) -> Array:
     """A 64-bit hash of each point. Among a million points, two collide once in 30 million explanations."""
+    if points.nbytes > _HASHED_BYTES and len(points) > 1:  # hashing takes two copies
+        return np.concatenate([_keys(half) for half in np.array_split(points, 2)])
     if points.dtype == bool:
         packed = pack_bits(points)
         padded = np.zeros((len(points), -(-packed.shape[1] // 8) * 8), np.uint8)

@@ -9,6 +9,7 @@ from irframe.modalities.space import Space
 from irframe.values.sampling import REPLICATES
 
 _PILOT = 512
+_PILOT_VALUES = 6_000_000  # a discretiser may hold a dozen arrays of its pilot's size
 
 
 @attrs.frozen
@@ -30,7 +31,8 @@ def plan(spec: Spec, space: Space, piloted: bool, prepares: bool, spent: int = 0
     queries = stated - spent if stated else space.budget
     if prepares and spec.max_queries:  # the sampler may itself ask about a round's worth
         queries = min(queries, spec.max_queries // 2)
-    pilot = _power_of_two(min(queries // 3, max(_PILOT, queries // 8, space.first_round))) if piloted else 0
+    wanted = min(max(queries // 8, space.first_round), _PILOT_VALUES // len(space.locality.instance))
+    pilot = _power_of_two(min(queries // 3, max(_PILOT, wanted))) if piloted else 0
     total = queries - 1 - pilot
     limits.check(
         "values in the neighbourhood (samples times concepts)",

@@ -29,18 +29,21 @@ def grow(
     On one-hot classes, its squared error is the Gini impurity. `limits` are scikit-learn's.
     """
     places = list(columns)
-    rows, outputs, weights = rows[weights > 0], outputs[weights > 0], weights[weights > 0]
+    (counted,) = np.nonzero(weights > 0)
+    outputs, weights = outputs[counted], weights[counted]
     outputs = (outputs - outputs.mean(axis=0)) / (
         outputs.std() or 1
     )  # scikit-learn's tolerances are absolute
-    ranks = np.array([_ranks(rows[:, place], columns[place], outputs) for place in places], np.float32).T
+    ranks = np.empty((len(counted), len(places)), np.float32, order="F")
+    for index, place in enumerate(places):
+        ranks[:, index] = _ranks(rows[counted, place], columns[place], outputs)
     model = DecisionTreeRegressor(
         random_state=int(rng.integers(2**31)), min_impurity_decrease=1e-12, **limits
     )
     tree = model.fit(ranks, outputs, sample_weight=weights).tree_
 
     nodes: list[Split | None] = []
-    members = {0: np.arange(len(rows))}
+    members = {0: np.arange(len(counted))}
     for node, (left, right) in enumerate(
         zip(tree.children_left.tolist(), tree.children_right.tolist(), strict=True)
     ):
@@ -53,7 +56,8 @@ def grow(
             np.isnan(seen), bool(tree.missing_go_to_left[node]), seen <= tree.threshold[node]
         )
         members[left], members[right] = here[goes_left], here[~goes_left]
-        nodes.append(Split(_condition(place, columns[place], rows[here, place], goes_left), left, right))
+        condition = _condition(place, columns[place], rows[counted[here], place], goes_left)
+        nodes.append(Split(condition, left, right))
     return nodes, dict(zip(places, model.feature_importances_.tolist(), strict=True))
 
 

@@ -25,6 +25,7 @@ from irframe.values.cells import Cell
 from irframe.values.sampling import Locality
 
 _BATCH_BYTES = 2**23
+_SAMPLE_BYTES = 320_000_000  # of a default neighbourhood, which is held up to three times over
 _SPARSE_COLUMNS = 2000
 _WORD = re.compile(r"\w{3,}")
 
@@ -107,7 +108,7 @@ class TableSpace(Space):
         self.input_bytes = 8 * len(self.values)
         self.batch_size = min(2**15, max(256, _BATCH_BYTES // self.input_bytes))
         self.first_round = max(512, 2 * len(self.units))
-        self.budget = max(4096, 3 * len(self.units))
+        self.budget = max(4096, min(3 * len(self.units), _SAMPLE_BYTES // self.locality.instance.nbytes))
 
     def _encoded(self) -> tuple[Floats, list[Codec]]:
         reference, values = self.reference, self.values

@@ -1,5 +1,6 @@
 """A neighbourhood that is centred on the row."""
 
+from functools import partial
 from typing import ClassVar
 
 import attrs
@@ -7,6 +8,8 @@ import numpy as np
 from attrs import validators
 
 from irframe import Bools, Draws, Floats, Locality, Sample, Table
+
+_REMEMBERED = 2**24  # values: a larger round is drawn again for each row, and not held a second time
 
 
 @attrs.frozen(kw_only=True)
@@ -23,7 +26,9 @@ class Local:
     def sample(self, around: Locality, draws: Draws) -> Sample:
         table = around.table
         assert table
-        kept, donors = draws.remember(self, lambda: self._draw(table, draws))
+        draw = partial(self._draw, table, draws)
+        small = draws.count * len(table.columns) <= _REMEMBERED
+        kept, donors = draws.remember(self, draw) if small else draw()
         return Sample(np.where(kept, around.instance[:, None], donors).T)
 
     def _draw(self, table: Table, draws: Draws) -> tuple[Bools, Floats]:
