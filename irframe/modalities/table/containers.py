@@ -1,8 +1,9 @@
 """The kinds of table that users hold: reading rows from each, and building batches of the same kind."""
 
+import copy
 from collections.abc import Callable, Hashable, Mapping, Sequence
 from functools import cached_property
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
@@ -18,6 +19,8 @@ class Container:
     named = True
     names: Sequence[Hashable]
     """The columns that are read and built, in the model's order."""
+    stored_zeros: tuple[int, ...] = ()
+    """The columns of a sparse matrix in which a zero is stored, and not left out."""
 
     def __init__(self, data: Any) -> None:
         self.names = list(data.columns)
@@ -130,30 +133,47 @@ class TensorContainer(ArrayContainer):
 
 
 class SparseContainer(ArrayContainer):
-    """A sparse matrix. Columns that `names` leaves out are zero in every batch."""
+    """A sparse matrix. Columns that `names` leaves out are zero in every batch.
+
+    XGBoost reads a stored zero as 0, and one that is left out as missing. So each column holds its zeros as it
+    mostly does in the data.
+    """
 
     def __init__(self, data: Any) -> None:
         super().__init__(data)
         self.width = data.shape[1]
         # The diagonal format would make a batch of unrelated rows denser than dense.
         self.kind = type(data.tocsr() if data.format == "dia" else data)
+        matrix = data.tocsr()
+        columns, zeros = np.unique(matrix.indices[matrix.data == 0], return_counts=True)
+        if len(columns):
+            left_out = matrix.shape[0] - np.diff(matrix[:, columns].tocsc().indptr)
+            self.stored_zeros = tuple(columns[zeros >= left_out].tolist())
+
+    def like(self, row: Any) -> Self:
+        """This container, but holding a zero as one CSR row does wherever that has one."""
+        twin = copy.copy(self)
+        usual = np.intersect1d(row.indices, np.array(self.stored_zeros, int))
+        twin.stored_zeros = tuple(np.union1d(usual, row.indices[row.data == 0]).tolist())
+        return twin
 
     def frame(self, data: Any, rows: Ints | slice) -> pd.DataFrame:
         names = list(self.names)
         return pd.DataFrame(data[rows][:, names].toarray(), columns=pd.Index(names), copy=False)
 
     def build(self, columns: Sequence[Any]) -> Any:
-        return self.kind(spread(np.asarray(columns).T, self.names, self.width))
+        matrix = spread(np.asarray(columns).T, self.names, self.width, self.stored_zeros)
+        # Larger blocks would be filled out with stored zeros.
+        return self.kind(matrix.tobsr((1, 1)) if self.kind.__name__.startswith("bsr") else matrix)
 
 
-def spread(values: Array, positions: Sequence[Any], width: int) -> Any:
-    """A sparse matrix of `width` columns with `values` in some of them."""
+def spread(values: Array, positions: Sequence[Any], width: int, stored_zeros: Sequence[int] = ()) -> Any:
+    """A sparse matrix of `width` columns with `values` in some of them, and no zeros but in `stored_zeros`."""
     from scipy.sparse import csr_matrix
 
-    narrow = csr_matrix(values)
-    return csr_matrix(
-        (narrow.data, np.array(positions)[narrow.indices], narrow.indptr), shape=(len(values), width)
-    )
+    rows, places = np.nonzero((values != 0) | np.isin(positions, stored_zeros))
+    starts = rows.searchsorted(np.arange(len(values) + 1))
+    return csr_matrix((values[rows, places], np.array(positions)[places], starts), shape=(len(values), width))
 
 
 def open_table(data: Any) -> tuple[Any, Container]:

@@ -101,6 +101,8 @@ class Row(Record, frozen=True, omit_defaults=True, tag="row"):
     """How many columns the data has. Of a wide sparse matrix, `columns` holds only some."""
     dtypes: tuple[str | Categories, ...] = ()
     """Of a counterfactual, so that the model can take it as it is."""
+    stored_zeros: tuple[int, ...] = ()
+    """The columns in which a sparse row stores a zero."""
 
     def __post_init__(self) -> None:
         if not 0 < len(self.columns) == len(self.values) == len(self.kinds):

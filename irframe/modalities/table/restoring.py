@@ -34,7 +34,7 @@ def restore(row: Row) -> Any:
     if row.form in ("array", "sparse"):
         numeric = all(isinstance(value, int | float) for value in values) and "object" not in row.dtypes
         array = np.array(values, _common(row.dtypes) if numeric else object)
-        return array if row.form == "array" else spread(array[None], row.columns, row.width)
+        return array if row.form == "array" else spread(array[None], row.columns, row.width, row.stored_zeros)
     cells = dict(zip(row.columns, values, strict=True))
     if row.form == "dict":
         return cells

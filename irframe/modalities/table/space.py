@@ -88,7 +88,10 @@ class TableSpace(Space):
 
     def __init__(self, reference: Reference, cells: Cells) -> None:
         self.reference, self.row_form = reference, cells.form
-        self.values = cells.aligned(reference.names, reference.container.named, reference.width)
+        self.container = reference.container
+        self.values = cells.aligned(reference.names, self.container.named, reference.width)
+        if cells.form == "sparse" and isinstance(self.container, SparseContainer):
+            self.container = self.container.like(cells.values)
         self.coded, self.codecs = self._encoded()
         self.varied_codecs = [self.codecs[index] for index in reference.varied.tolist()]
         self.locality = Locality(read_only(self.coded[reference.varied]), reference.table)
@@ -103,8 +106,8 @@ class TableSpace(Space):
             if codec is not reference.codecs[index]
         )
         frozen = repr([self.values[place] for index in reference.frozen for place in reference.places[index]])
-        self.context = (frozen, repr(self._stated))
-        self.batch_key = (id(reference), novel, repr(self._stated))
+        self.context = (frozen, repr(self._stated), self.container.stored_zeros)
+        self.batch_key = (id(reference), novel, repr(self._stated), self.container.stored_zeros)
         self.input_bytes = 8 * len(self.values)
         self.batch_size = min(2**15, max(256, _BATCH_BYTES // self.input_bytes))
         self.first_round = max(512, 2 * len(self.units))
@@ -124,7 +127,7 @@ class TableSpace(Space):
         completed = [space._completed(points) for space, points in parts]
         rows, block = completed[0] if len(completed) == 1 else np.hstack(completed), self.reference.block
         columns: Any = list(self._columns(rows).values()) if block is None else rows.astype(block, copy=False)
-        return self.reference.container.build(columns)
+        return self.container.build(columns)
 
     def _completed(self, points: Array) -> Array:
         """(codecs, n) values: the points, and the instance's own in the columns that do not vary."""
@@ -185,9 +188,9 @@ class TableSpace(Space):
         for place in reference.integers:
             if type(value := saved[place]) is float and value.is_integer():
                 saved[place] = int(value)
-        return Row(
-            reference.saved_names, tuple(saved), reference.kinds, self.row_form, reference.width, dtypes
-        )
+        names, stored = reference.saved_names, set(self.container.stored_zeros)
+        zeros = (int(name) for name, value in zip(names, saved, strict=True) if name in stored and value == 0)
+        return Row(names, tuple(saved), reference.kinds, self.row_form, reference.width, dtypes, tuple(zeros))
 
     def fingerprint(self) -> str:
         novel = [
