@@ -55,7 +55,7 @@ class Explainer:
         """Explain the predicted class, or `target`. A list of targets gives a list, from the same queries."""
         with progress_bar("queries", None, progress) as advance:
             run = Run(self.model, self.spec.batch_size, advance)
-            explanations = run.finish(investigate(instance, target, self.spaces, run))
+            explanations = run.finish(investigate(*self.spaces.open(instance), target, run))
         return explanations if isinstance(target, list | tuple) else explanations[0]
 
     def explain_many(

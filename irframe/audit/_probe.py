@@ -10,7 +10,6 @@ import numpy as np
 from PIL.Image import Image
 
 from irframe.composition.choice import METHODS, Choice, choose
-from irframe.composition.spec import Spec
 from irframe.engine.ledger import Ledger
 from irframe.engine.loop import investigate
 from irframe.engine.neighbourhood import Neighbourhood
@@ -18,10 +17,8 @@ from irframe.engine.representation import check_cells
 from irframe.engine.run import Run
 from irframe.errors import InputError, ModelError, SpecError, unknown
 from irframe.explainer import Explainer
-from irframe.modalities.dispatch import Spaces
 from irframe.modalities.image.space import ImageSpace
 from irframe.modalities.records import fingerprint
-from irframe.modalities.space import Space
 from irframe.modalities.table.codecs import codec_for
 from irframe.modalities.table.containers import open_table
 from irframe.modalities.table.records import saved_name
@@ -112,9 +109,7 @@ class Probe:
         spec = self.spec.replace(
             **{each.kind: attrs.evolve(each, component=_Tap(each, heard)) for each in tapped}
         )
-        (explanation,) = self.run.finish(
-            investigate(self.instance, target, _Opened(self.space, spec), self.run, heard)
-        )
+        (explanation,) = self.run.finish(investigate(self.space, spec, target, self.run, heard))
         design, _, fit = heard["surrogate"]
         if design.raw:
             design = attrs.evolve(design, concepts=encode(fit.cells, design.raw.rows), raw=None)
@@ -217,14 +212,6 @@ def plain_table(
     outputs, decider = model.predict(*asked), model.decider()
     verdicts = model.verdicts(*asked) if decider and decider.asks_model else None
     return table, outputs, decider.decide(outputs, verdicts) if decider else None
-
-
-class _Opened(Spaces):
-    def __init__(self, space: Space, spec: Spec) -> None:
-        self.opened = space, spec
-
-    def open(self, instance: Any) -> tuple[Space, Spec]:
-        return self.opened
 
 
 class _Tap:

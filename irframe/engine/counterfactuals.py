@@ -77,7 +77,7 @@ class _Search:
         self.private = np.zeros(self.units.max() + 1, bool)
         """The units that never change, since that would show another row's private value."""
         self.private[self.units[[each.private for each in table.columns] if table else []]] = True
-        self.drawn = self.points = around.points
+        self.drawn, self.points = around.points, list(around.points)
         self.outputs, self.decisions, self.changed = around.outputs, decisions, self._changed(around.points)
         self.margins = decider.margins(around.outputs, decision)
 
@@ -108,7 +108,8 @@ class _Search:
         decisions = yield from self.around.decide(points, outputs, self.column)
         assert decisions is not None
         start = len(self.points)
-        self.points, self.outputs = np.vstack([self.points, points]), np.vstack([self.outputs, outputs])
+        self.points += list(points)
+        self.outputs = np.vstack([self.outputs, outputs])
         self.decisions = np.append(self.decisions, decisions)
         self.changed = np.vstack([self.changed, self._changed(points)])
         self.margins = np.append(self.margins, self.decider.margins(outputs, self.decision))
@@ -152,7 +153,7 @@ class _Search:
         """Mixes of the points that came nearest to flipping, with some values from anywhere in the sample."""
         _, first = np.unique(self.margins, return_index=True)
         count, width = min(_BROOD, self.room // 4), self.changed.shape[1]
-        mothers, fathers = self.points[self.rng.choice(first[:8], (2, count))]
+        mothers, fathers = self.rng.choice([self.points[index] for index in first[:8]], (2, count))
         strangers = self.drawn[self.rng.integers(len(self.drawn), size=count)]
         dice = self.rng.random((count, width))[:, self.units]
         return np.where(
@@ -180,12 +181,12 @@ class _Search:
             return index
         alone = np.bincount(self.units)[self.units] == 1
         for column in np.flatnonzero(table.ordered & alone & self.changed[index][self.units]).tolist():
-            own, now = self.instance[column], self.points[index, column]
+            own, now = self.instance[column], self.points[index][column]
             values = np.unique(self.drawn[:, column])
             between = values[(values > min(own, now)) & (values < max(own, now))][:: 1 if now > own else -1]
             for _ in range(_ZOOMS):
                 tried, start = _spaced(np.arange(len(between))), len(self.points)
-                candidates = np.repeat(self.points[[index]], len(tried), axis=0)
+                candidates = np.repeat(self.points[index][None], len(tried), axis=0)
                 candidates[:, column] = between[tried]
                 if not (flips := (yield from self.ask(candidates))):
                     break

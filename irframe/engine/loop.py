@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from irframe.composition.spec import Spec
 from irframe.engine.assembly import assemble
 from irframe.engine.counterfactuals import find_counterfactuals
 from irframe.engine.fitting import Fitted, fit_target
@@ -11,14 +12,14 @@ from irframe.engine.reach import within_reach
 from irframe.engine.representation import represent
 from irframe.engine.run import Run
 from irframe.errors import ModelError
-from irframe.modalities.dispatch import Spaces
+from irframe.modalities.space import Space
 from irframe.modalities.text.space import TextSpace
 from irframe.results.explanation import Explanation, Stop
 from irframe.values.sampling import REPLICATES
 
 
 def investigate(
-    instance: Any, target: Any, spaces: Spaces, run: Run, heard: dict[str, Any] | None = None
+    space: Space, spec: Spec, target: Any, run: Run, heard: dict[str, Any] | None = None
 ) -> Asking[list[Explanation]]:
     """An explanation for the target or, if that is a list, for each of them from the same queries."""
     several = isinstance(target, list | tuple)
@@ -29,7 +30,6 @@ def investigate(
         for each in targets:
             run.model.column(each)
 
-    space, spec = spaces.open(instance)
     ledger = None
     if isinstance(space, TextSpace) and not run.model.adapter.knows_reach:
         space, ledger = yield from within_reach(space, spec)

@@ -21,6 +21,10 @@ def pack_group(group: list[Any]) -> bytes:
         return bytes(cloudpickle.dumps(group))
 
 
+def unpack_group(packed: bytes) -> list[Any]:
+    return list(pickle.loads(packed))
+
+
 class WorkerJob:
     """A worker's copy of a job, which is unpacked once. Threads are given the job itself."""
 
@@ -35,7 +39,7 @@ class WorkerJob:
         ):
             if self._job is None:
                 self._job, self._packed = pickle.loads(self._packed), None
-        outcomes = self._job.explain(pickle.loads(group))
+        outcomes = self._job.explain(unpack_group(group))
         return bytes(cloudpickle.dumps([(outcome, _cause(outcome)) for outcome in outcomes]))
 
 

@@ -6,16 +6,18 @@ import threading
 import time
 import uuid
 import warnings
+from collections import deque
 from collections.abc import Generator, Iterable, Iterator
 from concurrent.futures import BrokenExecutor
-from functools import cache
+from contextlib import suppress
+from functools import cache, partial
 from typing import Any
 
 import numpy as np
 
-from irframe.errors import ModelError, require
-from irframe.parallel.groups import Job, Outcome
-from irframe.parallel.serialisation import WorkerJob, pack_group, pack_job, unpack_outcomes
+from irframe.errors import require
+from irframe.parallel.groups import Job, Outcome, without_crashes
+from irframe.parallel.serialisation import WorkerJob, pack_group, pack_job, unpack_group, unpack_outcomes
 
 # joblib reads its input on another thread and does not wait for a slow consumer, so it is fed a window at a time.
 _WINDOW_GROUPS, _WINDOW_BYTES = 24, 2**26  # for each worker
@@ -56,41 +58,50 @@ def _on_joblib(job: Job, groups: Iterable[list[Any]], workers: int) -> Iterator[
     packed = job if getattr(backend, "uses_threads", False) else np.frombuffer(pack_job(job), np.uint8)
     streams = getattr(backend, "supports_return_generator", False)
     settings = {"return_as": "generator" if streams else "list", "max_nbytes": 0, "batch_size": 1}
+    task = partial(joblib.delayed(_explain), token, packed, os.getpid())
+
+    def until_a_crash(window: Iterable[bytes]) -> Iterator[list[Outcome]]:
+        with suppress(BrokenExecutor):
+            results = parallel(map(task, window))
+            try:
+                yield from map(unpack_outcomes, results)
+            finally:
+                with warnings.catch_warnings(action="ignore"):  # that the caller has stopped early
+                    del results
+
+    def alone(group: list[Any]) -> list[Outcome] | None:
+        found = list(until_a_crash([pack_group(group)]))
+        return found[0] if found else None
+
     try:
         with joblib.Parallel(workers, **settings) as parallel:
             for window in _windows(map(pack_group, groups), workers):
-                results = parallel(
-                    joblib.delayed(_explain)(token, packed, group, os.getpid()) for group in window
-                )
-                try:
-                    for result in results:
-                        yield from unpack_outcomes(result)
-                finally:
-                    with warnings.catch_warnings(action="ignore"):  # that the caller has stopped early
-                        del results
-    except BrokenExecutor as error:
-        raise ModelError(
-            "A worker died: the model crashed, or memory ran out. Try a lower n_jobs=."
-        ) from error
+                while window:
+                    for found in until_a_crash(window.copy()):
+                        window.popleft()
+                        yield from found
+                    # Any that are left were lost in a crash, and the first few were running.
+                    for _ in range(min(workers, len(window))):
+                        yield from without_crashes(unpack_group(window.popleft()), alone)
     finally:
         _jobs.pop(token, None)
 
 
-def _windows(groups: Iterable[bytes], workers: int) -> Iterator[list[bytes]]:
-    window: list[bytes] = []
+def _windows(groups: Iterable[bytes], workers: int) -> Iterator[deque[bytes]]:
+    window: deque[bytes] = deque()
     for group in groups:
         window.append(group)
         full = len(window) >= _WINDOW_GROUPS * workers or sum(map(len, window)) > _WINDOW_BYTES * workers
         if full and not len(window) % workers:
             yield window
-            window = []
+            window = deque()
     if window:
         yield window
 
 
-def _explain(token: str, packed: Any, group: bytes, caller: int) -> bytes:
+def _explain(token: str, packed: Any, caller: int, group: bytes) -> bytes:
     if os.getppid() == caller:
-        _leave_with(caller)
+        leave_with(caller)
     if (job := _jobs.get(token)) is None:
         for earlier in list(_jobs)[:-1]:  # one other is kept, for two streams that are read in turn
             _jobs.pop(earlier, None)
@@ -99,8 +110,8 @@ def _explain(token: str, packed: Any, group: bytes, caller: int) -> bytes:
 
 
 @cache
-def _leave_with(caller: int) -> None:
-    """End this worker when the caller is killed. joblib would leave it idle for minutes, holding the model."""
+def leave_with(caller: int) -> None:
+    """End this process when the one that started it is killed, so that it does not go on holding the model."""
 
     def watch() -> None:
         while os.getppid() == caller:

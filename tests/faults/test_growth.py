@@ -40,6 +40,17 @@ def test_the_widest_table_is_explained_in_2_gb():
     assert peak < 1.5e9  # the rest is for Python, the libraries and the user's own table
 
 
+@pytest.mark.parametrize(("columns", "settings"), [(2000, {"samples": 4500}), (20, {"samples": 450_000})])
+def test_many_large_neighbourhoods_take_no_more_memory_than_one(columns, settings):
+    data = normal(200, columns)
+    explainer = irframe.Explainer(model, data, discretiser="quartile", **settings)
+    explainer.explain(data[0])  # for what the explainer keeps
+    alone, one = peak_bytes(lambda: explainer.explain(data[2]))
+    together, several = peak_bytes(lambda: explainer.explain_many(data[:3]))
+    assert together[2] == alone
+    assert several < 1.1 * one
+
+
 def test_purity_tests_a_row_once_for_each_bin():
     data = normal(2000, 8)
     with spy(irframe.Cell, "holds") as holds:

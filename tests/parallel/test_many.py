@@ -98,7 +98,7 @@ def test_a_model_that_cannot_travel_or_that_crashes_is_reported():
         explainer.explain_many(["a"], n_jobs=2)
     with joblib.parallel_config(backend="threading"):
         assert explainer.explain_many(["a"], n_jobs=2)[0].prediction == 0
-    with pytest.raises(irframe.IrframeError, match="A worker died"):
+    with pytest.raises(irframe.IrframeError, match=r"Instance 0 .* The process ended"):
         irframe.Explainer(lambda texts: os._exit(1)).explain_many(["a"], n_jobs=2)
 
 
