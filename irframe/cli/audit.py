@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from irframe.cli import options
-from irframe.cli.models import load_model, model_file
+from irframe.cli.models import load_model
 from irframe.cli.outputs import check_outputs
 from irframe.cli.streams import aside, note
 from irframe.errors import InputError, SpecError, brief
@@ -58,9 +58,7 @@ def _reported(command: Callable[..., "Audit"]) -> options.Command:
     def report(files: Sequence[Path], as_json: bool, **given: Any) -> None:
         from irframe.audit._result import check_suffix
 
-        named = click.get_current_context().params
-        read = [named.get(name) for name in ("source", "data", "spec")]
-        check_outputs(files, [*read, *named.get("specs", ()), model_file(named["model"] or "")])
+        check_outputs(files)
         for path in files:
             check_suffix(path, toml=command.__name__ == "compare")
         with aside():

@@ -7,6 +7,7 @@ import click
 
 from irframe import files
 from irframe.cli.options import OUTPUT, spec_options
+from irframe.cli.outputs import check_outputs
 from irframe.composition.presets import MODALITIES
 from irframe.errors import SpecError, listed
 
@@ -26,6 +27,7 @@ _AUTOMATIC = {
 @click.option("-o", "--output", type=OUTPUT, help="Write the TOML to a file, not to standard output.")
 def compose(modality: str | None, spec: "Spec", output: Path | None) -> None:
     """Check settings, and print them as a spec for --spec."""
+    check_outputs([output] if output else [])
     if modality is None and len(spec.modalities) > 1:
         raise SpecError(
             f"These settings fit {listed(spec.modalities)}, whose defaults differ. "

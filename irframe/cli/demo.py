@@ -44,7 +44,7 @@ def demo(row: int, as_json: bool, outputs: tuple[Path, ...], save: Path | None, 
     from irframe.explainer import Explainer
     from irframe.report.export import check_suffix
 
-    check_outputs(outputs, [])
+    check_outputs(outputs)
     for output in outputs:
         check_suffix(output)
     wines = load_wine(as_frame=True)

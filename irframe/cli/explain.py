@@ -1,7 +1,6 @@
 """`irframe explain`: one instance or many."""
 
 import sys
-from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -66,9 +65,8 @@ def explain(
       irframe explain cat.jpg --model timm:resnet18.a1_in1k -o report.html
       irframe explain --text "Not bad at all." --model sentiment.py:predict
     """
-    from irframe.cli.inputs import modality_of, open_inputs
-    from irframe.cli.models import load_model, model_file
-    from irframe.explainer import Explainer
+    from irframe.cli.batch import Batch
+    from irframe.cli.inputs import modality_of
     from irframe.report.export import check_suffix
 
     if (path is None) == (text is None) or (path is None and (data or row is not None)):
@@ -80,30 +78,28 @@ def explain(
     many = path is not None and row is None and (suffixes == [".jsonl"] or (several and not files))
     for each in [] if many else files:
         check_suffix(each)
-    check_outputs(files, [path, data, model_file(model), click.get_current_context().params["spec"]])
+    check_outputs(files)
 
+    batch = Batch(
+        path=path,
+        data=data,
+        model=model,
+        reading=reading,
+        settings={"spec": spec, "classes": classes, "outputs": outputs},
+        options={"target": target, "n_jobs": jobs, "scheduler": scheduler},
+    )
     stdout = sys.stdout
     with aside():
-        predictor, reference = load_model(model), None
-        if data:
-            from irframe.cli.readers.reference import read_reference
+        if many:
+            from irframe.cli.lines import write_lines
 
-            reference = read_reference(data, predictor, reading, path)
-        inputs = open_inputs(path, reference, reading) if path else None
-        explainer = Explainer(predictor, reference, spec=spec, classes=classes, outputs=outputs)
-        if inputs and many:
-            from irframe.cli.lines import identify, write_lines
-
-            stream = partial(
-                explainer.stream, target=target, n_jobs=jobs, scheduler=scheduler, progress=False
-            )
-            run = identify(inputs, data, model, explainer, target, reading)
-            write_lines(inputs, run, stream, files[0] if files else stdout)
+            write_lines(batch, files[0] if files else stdout)
             return
-        if inputs and row is None and inputs.count > 1:
+        if path and row is None and batch.inputs.count > 1:
             raise InputError(
-                f"{path} has {inputs.count:,} instances. Choose one with --row, or write them all with -o results.jsonl"
+                f"{path} has {batch.inputs.count:,} instances. Choose one with --row, or write them all with "
+                "-o results.jsonl"
             )
-        instance = inputs.at(row or 0) if inputs else text
-        explanation = explainer.explain(instance, target, progress=sys.stderr.isatty())
+        instance = batch.inputs.at(row or 0) if path else text
+        explanation = batch.explainer.explain(instance, target, progress=sys.stderr.isatty())
     present(explanation, as_json, files)

@@ -1,6 +1,6 @@
 """The instances that a command's arguments name: rows, images or texts."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from functools import cached_property
 from itertools import islice
 from pathlib import Path
@@ -33,9 +33,19 @@ class Inputs:
     def file_of(self, index: int) -> Path:
         return self.files[index if self.modality == "image" else 0]
 
-    def group_start(self, index: int) -> int:
-        """Where to begin so that the instance at `index` shares its batches as it does in a whole run."""
-        return index if self.modality == "image" else index - index % GROUP
+    @property
+    def group(self) -> int:
+        """How many instances share their batches."""
+        return 1 if self.modality == "image" else GROUP
+
+    def pick(self, indices: Iterable[int]) -> Iterator[Any]:
+        """The instances at some rising positions. A file that holds several is read once."""
+        instances, place = None, 0
+        for index in indices:
+            if instances is None or (index > place and len(self.files) > 1):
+                instances, place = self.starting_at(index), index
+            yield from islice(instances, index - place, index - place + 1)
+            place = index + 1
 
     def at(self, index: int) -> Any:
         instance = next(self.starting_at(index), None)

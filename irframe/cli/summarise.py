@@ -21,10 +21,10 @@ _SUFFIXES = (".csv", ".html", ".png", ".svg")
 @click.option("--long", is_flag=True, help="Give the CSV a row for each effect, not for each concept.")
 def summarise(results: Path, outputs: tuple[Path, ...], long: bool) -> None:
     """Rank the concepts in the JSON Lines that `irframe explain` wrote for many instances."""
-    from irframe.cli.lines import read_results
+    from irframe.cli.saved import read_results
     from irframe.report import export, summary
 
-    check_outputs(outputs, [results])
+    check_outputs(outputs)
     if strange := [each for each in outputs if each.suffix.lower() not in _SUFFIXES]:
         raise InputError(
             f"Cannot tell what to write to {strange[0]}. End its name with one of: {', '.join(_SUFFIXES)}."

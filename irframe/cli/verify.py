@@ -1,6 +1,8 @@
 """`irframe verify`: whether a saved explanation still holds."""
 
-from itertools import islice
+from collections.abc import Iterator
+from functools import cache
+from itertools import chain, groupby, islice
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -15,6 +17,10 @@ from irframe.report.safety import printable
 if TYPE_CHECKING:
     from irframe.cli.readers import Reading
     from irframe.results.explanation import Explanation
+    from irframe.verification import Verification
+
+_Results = Iterator[tuple[int, "Verification"]]
+_NOTES = 10  # shown for a whole file
 
 
 @click.command()
@@ -22,7 +28,9 @@ if TYPE_CHECKING:
 @click.argument("image", required=False, type=INPUT)
 @model_option
 @click.option("--data", type=INPUT, help="For a row: the reference rows that it was explained with.")
-@click.option("--row", type=click.IntRange(min=0), help="Which result of a .jsonl file, counted from 0.")
+@click.option(
+    "--row", type=click.IntRange(min=0), help="Verify only this result of a .jsonl file, counted from 0."
+)
 @click.option("--json", "as_json", is_flag=True, help="Print JSON.")
 @reading_options
 def verify(
@@ -34,49 +42,92 @@ def verify(
     as_json: bool,
     reading: "Reading",
 ) -> None:
-    """Replay a saved explanation against a model.
+    """Replay a saved explanation, or each in a .jsonl file, against a model.
 
-    The exit status is 0 if it holds, and 1 if not. A row or a text is taken from the explanation, and an image
-    from the file IMAGE.
+    The exit status is 0 if all hold, and 1 if not. A row or a text is taken from the explanation, and an image
+    from the file IMAGE or, in a .jsonl file, from the file that its line names.
     """
     import json
 
-    from irframe import verification
-    from irframe.cli.models import load_model
-
-    explanation = _read(saved, row)
-    for given, modality, how in ((image, "image", "the IMAGE file after it"), (data, "table", "--data")):
-        if bool(given) != (explanation.modality == modality):
-            verb = "leave out" if given else "give"
-            raise InputError(f"{saved} has the modality {explanation.modality!r}, so {verb} {how}.")
+    whole = row is None and saved.suffix.lower() == ".jsonl"
+    if whole and image:
+        raise InputError(f"Choose the result that {image} belongs to with --row, or leave it out.")
+    results = _replayed(saved, _read(saved, row), image, model, data, reading)
     with aside():
-        predictor, instance = load_model(model), None
-        if image:
-            from irframe.cli.readers.images import read_image
-
-            instance = read_image(image)
-        reference = _reference(explanation, data, predictor, reading) if data else None
-        result = verification.verify(explanation, predictor, instance, data=reference)
-    report = {"holds": result.holds, "differences": result.differences, "notes": result.notes}
-    click.echo(json.dumps(report) if as_json else printable(result, keep="\n"))
-    if not result:
+        text, report = _summary(results) if whole else _single(results)
+    click.echo(json.dumps(report) if as_json else printable(text, keep="\n"))
+    if not report["holds"]:
         raise click.exceptions.Exit(1)
 
 
-def _read(path: Path, row: int | None) -> "Explanation":
-    from irframe.cli.lines import read_results
+def _read(path: Path, row: int | None) -> Iterator[tuple[int, "Explanation"]]:
+    """The explanations to verify, and their places in the file."""
+    from irframe.cli.saved import read_results
     from irframe.results.explanation import Explanation
 
     if row is None and path.suffix.lower() != ".jsonl":
         text = files.read_text(path, limits.EXPLANATION_BYTES)
         try:
-            return Explanation.from_json(text)
+            return iter([(0, Explanation.from_json(text))])
         except InputError as error:
             raise InputError(f"{path}: {error}") from error
-    result = None if row is None else next(islice(read_results(path), row, None), None)
-    if not isinstance(result, Explanation):
-        raise InputError(f"Choose one of the explanations in {path} with --row, counted from 0.")
-    return result
+    chosen = islice(enumerate(read_results(path)), row, None if row is None else row + 1)
+    found = ((place, each) for place, each in chosen if isinstance(each, Explanation))
+    if (first := next(found, None)) is None:
+        where = "" if row is None else f" at --row {row}, counted from 0"
+        raise InputError(f"{path} has no explanation{where}.")
+    return chain([first], found)
+
+
+def _replayed(
+    path: Path,
+    explanations: Iterator[tuple[int, "Explanation"]],
+    image: Path | None,
+    model: str,
+    data: Path | None,
+    reading: "Reading",
+) -> _Results:
+    from irframe.cli.models import load_model
+    from irframe.cli.readers.images import read_image
+    from irframe.explainer import Explainer
+    from irframe.verification import recorded_settings, replay
+
+    load = cache(load_model)
+    for _, alike in groupby(explanations, lambda pair: (pair[1].modality, recorded_settings(pair[1]))):
+        explainer = None
+        for place, each in alike:
+            pictured = each.modality == "image"
+            source = image or (pictured and (each.source or {}).get("file"))
+            needs = (source, pictured, "the IMAGE file after it"), (data, each.provenance.data, "--data")
+            for given, needed, how in needs:
+                if bool(given) != bool(needed):
+                    verb = "leave out" if given else "give"
+                    raise InputError(f"{path} has the modality {each.modality!r}, so {verb} {how}.")
+            if explainer is None:
+                reference = _reference(each, data, load(model), reading) if data else None
+                explainer = Explainer(load(model), reference, **recorded_settings(each))
+            yield place, replay(each, explainer, read_image(Path(str(source))) if source else None)
+
+
+def _single(results: _Results) -> tuple[str, dict[str, Any]]:
+    ((_, result),) = results
+    return str(result), {"holds": result.holds, "differences": result.differences, "notes": result.notes}
+
+
+def _summary(results: _Results) -> tuple[str, dict[str, Any]]:
+    from irframe.report.progress import progress_bar
+
+    count, broken, notes = 0, {}, dict[str, None]()
+    with progress_bar("verified", None) as advance:
+        for place, result in results:
+            count, notes = count + 1, notes | dict.fromkeys(result.notes[: _NOTES - len(notes)])
+            if not result:
+                broken[place] = [f"Row {place}: {line}" for line in result.differences]
+            advance(1)
+    verdict = f"Of {count:,} explanations, " + (f"{len(broken):,} no longer hold." if broken else "all hold.")
+    shown = [*(lines[0] for lines in broken.values()), *notes]
+    report = {"holds": not broken, "differences": list(chain(*broken.values())), "notes": list(notes)}
+    return "\n- ".join([verdict, *shown]), report | {"explanations": count, "rows": list(broken)}
 
 
 def _reference(explanation: "Explanation", path: Path, model: Any, reading: "Reading") -> Any:

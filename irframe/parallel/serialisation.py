@@ -52,12 +52,15 @@ def unpack_outcomes(packed: bytes) -> list[Outcome]:
 
 
 def _cause(outcome: Outcome) -> BaseException | None:
-    """An error's cause, with its traceback as a note, since pickling an error loses both."""
-    if not isinstance(outcome, IrframeError) or (cause := outcome.__cause__) is None:
-        return None
+    cause = outcome.__cause__ if isinstance(outcome, IrframeError) else None
+    return None if cause is None else portable(cause)
+
+
+def portable(error: BaseException) -> BaseException:
+    """A copy that can be pickled, with its traceback and causes as a note, since pickling loses them."""
     try:
-        copy: BaseException = pickle.loads(cloudpickle.dumps(cause))
+        copy: BaseException = pickle.loads(cloudpickle.dumps(error))
     except Exception:
-        copy = RuntimeError(f"{type(cause).__name__}: {cause}")
-    copy.add_note("On a worker:\n" + "".join(traceback.format_exception(cause)))
+        copy = RuntimeError(f"{type(error).__name__}: {error}")
+    copy.add_note("In another process:\n" + "".join(traceback.format_exception(error)))
     return copy

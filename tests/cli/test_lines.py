@@ -2,6 +2,7 @@ import json
 import signal
 import subprocess
 import sys
+import time
 from pathlib import Path
 
 import numpy as np
@@ -14,11 +15,11 @@ import irframe
 
 TEXTS = "explain texts.txt --model words.py:f"
 MODEL = """
-import os, pathlib, signal
+import os, pathlib, time
 scale = float(pathlib.Path("scale").read_text())
 def f(texts):
-    if "film 20" in texts and os.environ.get("KILL"):
-        os.kill(os.getpid(), signal.SIGKILL)
+    if "film 20" in texts and os.environ.get("HANG"):
+        time.sleep(60)
     if "film 3" in texts:
         raise ValueError("no threes")
     return [scale * len(text) for text in texts]
@@ -75,10 +76,15 @@ def test_a_file_cut_anywhere_resumes_to_the_same_bytes(cli, whole):
 @pytest.mark.skipif(sys.platform == "win32", reason="Windows has no SIGKILL")
 def test_a_killed_run_resumes_on_workers(cli, whole, monkeypatch):
     with monkeypatch.context() as patch:
-        patch.setenv("KILL", "1")
-        killed = subprocess.run([sys.executable, "-m", "irframe", *TEXTS.split(), "-o", "out.jsonl"])
-    assert killed.returncode == -signal.SIGKILL
-    assert len(Path("out.jsonl").read_bytes().splitlines()) == 16
+        patch.setenv("HANG", "1")
+        Path("out.jsonl").touch()
+        command = [sys.executable, "-m", "irframe", *TEXTS.split(), "-o", "out.jsonl"]
+        run = subprocess.Popen(command, stderr=subprocess.PIPE)
+    while Path("out.jsonl").read_bytes().count(b"\n") < 16 and run.poll() is None:
+        time.sleep(0.05)
+    run.kill()
+    run.communicate(timeout=30)  # the pipe closes when the model's process has gone too
+    assert run.returncode == -signal.SIGKILL
     cli.ok(f"{TEXTS} -o out.jsonl --jobs 2")
     assert Path("out.jsonl").read_bytes() == whole
 
