@@ -13,7 +13,8 @@ if TYPE_CHECKING:
     from irframe.explainer import explain as explain
     from irframe.hookspecs import Offer as Offer
     from irframe.hookspecs import hookimpl as hookimpl
-    from irframe.models.precision import bfloat16 as bfloat16
+    from irframe.models.wrappers import bfloat16 as bfloat16
+    from irframe.models.wrappers import with_transform as with_transform
     from irframe.protocols import Discretiser as Discretiser
     from irframe.protocols import Occluder as Occluder
     from irframe.protocols import Sampler as Sampler
@@ -46,7 +47,7 @@ _HOMES = {
     "verification": ["verify"],
     "errors": ["IrframeError"],
     "hookspecs": ["Offer", "hookimpl"],
-    "models.precision": ["bfloat16"],
+    "models.wrappers": ["bfloat16", "with_transform"],
     "protocols": ["Discretiser", "Occluder", "Sampler", "Segmenter", "Surrogate", "Tokeniser"],
     "report.summary": ["summarise"],
     "results.explanation": ["Explanation"],

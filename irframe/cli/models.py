@@ -5,6 +5,7 @@ import sys
 from functools import reduce
 from importlib import import_module, util
 from pathlib import Path
+from pkgutil import resolve_name
 from types import ModuleType
 from typing import Any
 
@@ -13,12 +14,18 @@ import cloudpickle
 from irframe.cli.streams import aside
 from irframe.errors import ModelError, blame, listed, require, unknown
 
-_ZOOS = {"timm": "load_timm", "torchvision": "load_torchvision", "hf": "load_pipeline"}
+_ZOOS = {
+    "timm": "vision:TimmAdapter",
+    "torchvision": "vision:TorchvisionAdapter",
+    "hf": "pipelines:PipelineAdapter",
+}
 # What fitted pipelines are made of, beyond skops' own list. Whole packages cannot be trusted, since their
 # modules also hold functions that run commands or write files.
 _TRUSTED = re.compile(
-    r"""builtins\.(object|slice|range) | collections\.OrderedDict | numpy\.dtype
-    | (lightgbm\.basic|xgboost\.core)\.Booster | (lightgbm|xgboost)\.sklearn\.(LGBM|XGB|XGBRF)(Classifier|Regressor)
+    r"""builtins\.(object|slice|range) | collections\.OrderedDict | functools\.partial | numpy\.(dtype|mean)
+    | scipy\.(interpolate\._bsplines\.BSpline | _lib\.array_api_compat\.numpy\._aliases\.asarray)
+    | (lightgbm\.basic|xgboost\.core)\.Booster
+    | (lightgbm|xgboost)\.sklearn\.(LGBM|XGB|XGBRF)(Classifier|Regressor|Ranker)
     | sklearn\.(
         tree\._tree\.Tree | ensemble\._hist_gradient_boosting\.predictor\.TreePredictor
         | compose\._column_transformer\.(make_column_selector|_RemainderColsList)
@@ -28,6 +35,9 @@ _TRUSTED = re.compile(
         | metrics\.(_dist_metrics\.\w+Distance\d+ | _scorer\._\w*Scorer)
         | metrics\._(classification|ranking|regression)\.\w+_(score|error)
         | model_selection\._split\.\w*(Fold|Split) | neighbors\._(kd|ball)_tree\.\w+Tree
+        | cluster\.(_bisect_k_means\._BisectingTree | _kmeans\._kmeans_single_(lloyd|elkan))
+        | multiclass\._ConstantPredictor
+        | utils\.(_bunch\.Bunch | _metadata_requests\.(Method)?MetadataRequest | validation\.check_array)
         | neural_network\._stochastic_optimizers\.\w+Optimizer
     )""",
     re.VERBOSE,
@@ -42,7 +52,8 @@ def load_model(source: str) -> Any:
         sys.path.append("")
     with aside():
         if zoo in _ZOOS and name:
-            return getattr(import_module("irframe.models.zoo"), _ZOOS[zoo])(name)
+            with blame(f"Loading {source}", ModelError):
+                return resolve_name(f"irframe.models.{_ZOOS[zoo]}").load(name)
         if Path(source).is_file():
             return _unpickled(Path(source))
         home, _, name = source.rpartition(":")

@@ -2,7 +2,6 @@
 
 import hashlib
 import math
-import sys
 from typing import Any, TypeAlias, cast
 
 import msgspec
@@ -42,11 +41,6 @@ def plain(value: Any) -> Value:
     # A NumPy date's item() may be a bare count of nanoseconds, and a long double's is itself.
     simple = isinstance(value, np.generic) and value.dtype.char not in "mMgG"
     return plain(value.item()) if simple else str(value)
-
-
-def is_a(value: object, library: str, name: str) -> bool:
-    """Whether a value is of a library's class, without importing the library."""
-    return isinstance(value, getattr(sys.modules.get(library), name, ()))
 
 
 def fingerprint(*parts: str | Array) -> str:

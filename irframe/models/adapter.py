@@ -1,7 +1,8 @@
-"""What the rest of irframe needs to know about a model of some library."""
+"""The base class of model adapters: what irframe needs to know about a model of some library."""
 
-from collections.abc import Hashable, Sequence
-from typing import Any, Literal
+from collections.abc import Callable, Hashable, Sequence
+from contextlib import AbstractContextManager
+from typing import Any, ClassVar, Literal
 
 from irframe.values.images import ImageForm
 
@@ -12,15 +13,18 @@ OutputKind = Literal["probabilities", "logits", "scores", "labels", "values"]
 class Adapter:
     """A plain function. Each library's adapter overrides what it knows more about."""
 
+    generic: ClassVar[bool] = False
+    """It gets a model only if no adapter that is not generic claims it."""
+
     classes: Sequence[Any] | None = None
     """The names of the output's columns."""
     outputs: OutputKind | None = None
-    """What the output is, where the library says."""
-    multilabel = False
+    """What the output is, where the library says. One score for two classes is the second's."""
+    multilabel: bool = False
     """Each output is a label that is on or off whatever the others are."""
     default_output: int | None = None
     """The output to explain when no target is given, if that is not the decided class's."""
-    decides = False
+    decides: bool = False
     """Whether the model has a `decide` of its own, which may differ from its largest output."""
     threshold: tuple[Any, float] | None = None
     """A class, and the output from which the model is known to decide for it."""
@@ -28,20 +32,30 @@ class Adapter:
     """The names of the columns that a table model was fitted on."""
     batch_size: int | None = None
     """The most inputs worth giving the model at once."""
-    takes_pil = True
+    takes_pil: bool = True
     """Whether PIL images come as such, and not as one array of their pixels."""
+    knows_reach: bool = False
+    """Whether `reads` has the last word, so that the model need not be probed."""
 
     def __init__(self, model: Any) -> None:
         self.model = model
 
+    @classmethod
+    def claims(cls, model: Any) -> bool:
+        """Whether this is the adapter for a model."""
+        return False
+
+    @classmethod
+    def library_settings(cls) -> Callable[[], AbstractContextManager[Any]] | None:
+        """What puts back the library's global settings as they are now, on a worker that lacks them.
+
+        It is entered around every call of any model, since a plain function may use the library too.
+        """
+        return None
+
     @property
     def name(self) -> str:
         return str(getattr(self.model, "__name__", type(self.model).__name__))
-
-    @property
-    def knows_reach(self) -> bool:
-        """Whether `reads` has the last word, so that the model need not be probed."""
-        return type(self).reads is not Adapter.reads
 
     def __call__(self, batch: Any, form: ImageForm | None = None) -> Any:
         """The outputs for a frame, an array, a sparse matrix, a tensor, or a list of PIL images or texts.
@@ -55,5 +69,5 @@ class Adapter:
         raise NotImplementedError
 
     def reads(self, text: str) -> int | None:
-        """How many characters of `text` the model reads, where the library says."""
+        """How many characters of `text` the model reads, or None for all of them."""
         return None

@@ -1,46 +1,96 @@
 """scikit-learn's estimators and pipelines, and what looks like them."""
 
+import sys
+from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 import numpy as np
 
 from irframe.errors import InputError, ModelError
-from irframe.models.adapter import Adapter
+from irframe.models import fitted
+from irframe.models.adapter import Adapter, OutputKind
 from irframe.values.images import ImageForm
+from irframe.values.libraries import is_a
 
-METHODS = ("predict_proba", "inplace_predict", "predict")
-"""In order of preference. An XGBoost Booster's own `predict` takes only its own kind of matrix."""
+_METHODS = ("predict_proba", "decision_function", "predict")
 
 
 class EstimatorAdapter(Adapter):
-    def __init__(self, model: Any, method: str | None = None) -> None:
-        super().__init__(model)
-        self.method = method or next(name for name in METHODS if hasattr(model, name))
-        self.classes = self._classes()
-        if self.method == "predict" and (self.classes is not None or hasattr(model, "get_params")):
-            self.outputs = "values" if self.classes is None else "labels"
-        self.decides = self.method == "predict_proba" and hasattr(model, "predict")
-        self.columns = _columns(model)
+    """An object with predict_proba, decision_function or predict, or one of those as a bound method.
+
+    That is scikit-learn's estimators, pipelines and searches, and the models of LightGBM, XGBoost and CatBoost.
+    """
+
+    generic = True
+
+    def __init__(self, model: Any) -> None:
+        super().__init__(fitted.owner(model))
+        last = fitted.last_step(self.model)
+        self.columns = fitted.columns(self.model)
+        self.classes, self.multilabel = fitted.classes(last)
+        self._own_classes = getattr(last, "classes_", ())
+        response, cut_off = fitted.cut_off(last)
+        self._method = (response or self._preferred(last)) if model is self.model else model.__name__
+        self.outputs = self._kind(last)
+        self.threshold = cut_off if response == self._method else None
+        self.decides = self._method in _METHODS[:2] and hasattr(self.model, "predict")
+        if self.outputs == "scores" and len(self.classes or ()) == 2 and not self.multilabel:
+            self.default_output = 1  # so that the prediction is the library's own number
+
+    @classmethod
+    def claims(cls, model: Any) -> bool:
+        return not isinstance(model, type) and any(hasattr(fitted.owner(model), name) for name in _METHODS)
+
+    @classmethod
+    def library_settings(cls) -> Callable[[], Any] | None:
+        sklearn = sys.modules.get("sklearn")
+        if sklearn is None or sklearn.get_config()["transform_output"] == "default":
+            return None
+        return partial(sklearn.config_context, **sklearn.get_config())
 
     def __call__(self, batch: Any, form: ImageForm | None = None) -> Any:
         if form and form.shape == (1, getattr(self.model, "n_features_in_", None)):
             raise InputError(f"{self.name} takes rows of a table. Pass its reference rows as data=.")
-        return getattr(self.model, self.method)(self._as_fitted(batch))
+        outputs = self._ask(self._method, batch)
+        if self.multilabel and isinstance(
+            outputs, list
+        ):  # a matrix for each label, with a column for each state
+            pairs = zip(outputs, self._own_classes, strict=True)
+            return np.column_stack([chances @ (states == 1) for chances, states in pairs])
+        return outputs
 
     def decide(self, batch: Any, form: ImageForm | None = None) -> Any:
-        return self.model.predict(self._as_fitted(batch))
+        return self._ask("predict", batch)
 
-    def _classes(self) -> list[Any] | None:
-        classes = getattr(self.model, "classes_", None)
-        if isinstance(classes, list) and classes and np.ndim(classes[0]):
-            raise ModelError(
-                f"{self.name} predicts several targets at once. Explain one of them with a function, "
-                "such as lambda rows: model.predict_proba(rows)[0]."
-            )
-        last = self.model.steps[-1][1] if hasattr(self.model, "steps") else self.model
-        if classes is None and hasattr(last, "cluster_centers_"):  # a cluster's number is no amount
-            classes = range(len(last.cluster_centers_))
-        return None if classes is None else list(classes)
+    def _preferred(self, last: Any) -> str:
+        """The most telling method that says something true of each class."""
+        useless = {
+            "predict_proba": fitted.booster_outputs(last) == "labels",
+            "decision_function": self.classes is None or fitted.scores_pairs(last),
+        }
+        methods = [name for name in _METHODS if hasattr(self.model, name)]
+        return next((name for name in methods if not useless.get(name)), methods[-1])
+
+    def _kind(self, last: Any) -> OutputKind | None:
+        boosted = fitted.booster_outputs(last)
+        if self._method == "predict_proba":
+            return "scores" if boosted == "scores" else None
+        if self._method == "decision_function":
+            if fitted.scores_pairs(last):
+                raise ModelError(
+                    f"{self.name} scores pairs of classes. Pass the model itself, not its method."
+                )
+            return None if self.classes is None else "scores"
+        if boosted and not hasattr(last, "predict_proba"):
+            return boosted
+        return None if not hasattr(last, "get_params") else "values" if self.classes is None else "labels"
+
+    def _ask(self, method: str, batch: Any) -> Any:
+        batch = self._as_fitted(batch)
+        if is_a(self.model, "xgboost", "Booster"):
+            return self.model.predict(sys.modules["xgboost"].DMatrix(batch, enable_categorical=True))
+        return getattr(self.model, method)(batch)
 
     def _as_fitted(self, batch: Any) -> Any:
         """A frame for a model that was fitted on one, and an array for one that was not."""
@@ -51,14 +101,3 @@ class EstimatorAdapter(Adapter):
         if self.columns is None and hasattr(self.model, "n_features_in_") and hasattr(batch, "columns"):
             return batch.to_numpy() if all(isinstance(name, str) for name in batch.columns) else batch
         return batch
-
-
-def _columns(model: Any) -> list[Any] | None:
-    """The names that the model was fitted on, as scikit-learn, LightGBM, XGBoost and CatBoost keep them."""
-    for attribute in ("feature_names_in_", "feature_name", "feature_names", "feature_names_"):
-        names = getattr(model, attribute, None)
-        names = names() if callable(names) else names
-        if names is not None and len(names):
-            made_up = all(name in (f"Column_{place}", str(place)) for place, name in enumerate(names))
-            return None if made_up and attribute != "feature_names" else list(names)
-    return None

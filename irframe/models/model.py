@@ -1,16 +1,16 @@
 """A model of any library, with checked outputs and named classes."""
 
-import sys
 from collections.abc import Callable, Hashable, Iterable, Mapping
+from contextlib import ExitStack
 from typing import Any, get_args
 
 import numpy as np
 
 from irframe.errors import ModelError, blame, brief, unknown
-from irframe.models.adapter import Adapter, OutputKind
+from irframe.models.adapter import OutputKind
 from irframe.models.decisions import CutOff, Decider
-from irframe.models.estimators import METHODS, EstimatorAdapter
-from irframe.models.outputs import as_matrix, from_labels, interpreted, named_columns
+from irframe.models.outputs import as_matrix, from_labels, independent, interpreted, named_columns
+from irframe.models.recognition import ADAPTERS, adapt
 from irframe.values.arrays import Floats
 from irframe.values.images import ImageForm, contain
 from irframe.values.units import Units
@@ -28,8 +28,8 @@ class Model:
             raise ModelError(unknown("kind of outputs", outputs, get_args(OutputKind)))
         if classes is not None and (isinstance(classes, str) or not isinstance(classes, Iterable)):
             raise ModelError(f"classes= must be a list with a name for each output, not {brief(classes)}.")
-        with blame(f"Inspecting the model {type(model).__name__}", ModelError):
-            self.adapter = _adapt(model)
+        self.adapter = adapt(model)
+        self._library_settings = [enter for each in ADAPTERS if (enter := each.library_settings())]
         self.given_classes = None if classes is None else list(classes)
         self.given_outputs = outputs
         self.found_outputs: OutputKind | None = None
@@ -88,14 +88,13 @@ class Model:
         """(count, c) flags: the outputs that the model's own `predict` decides for."""
         raw = named_columns(self._call(self.adapter.decide, batch, form))[0]
         if not self.adapter.multilabel:
-            for classes in (self._own_classes(), self.classes or ()):
-                if (flags := from_labels(raw, classes, certain=True)) is not raw:
-                    return as_matrix(flags, count, shown)
-        elif (flags := as_matrix(raw, count, shown)).shape[1] == self.width:
-            return flags
+            if (flags := from_labels(raw, self._own_classes())) is not None:
+                return as_matrix(flags, count, shown)
+        elif (states := as_matrix(raw, count, shown)).shape[1] == self.width:
+            return states
         raise ModelError(
             f"The decisions of {self.adapter.name}.predict are not among its classes, "
-            f"{brief(self.classes or self._own_classes(), 80)}. Name its outputs, in order, with classes=."
+            f"{brief(self._own_classes(), 80)}. Name its outputs, in order, with classes=."
         )
 
     def predict(self, batch: Any, count: int, form: ImageForm | None, shown: Callable[[int], str]) -> Floats:
@@ -106,13 +105,7 @@ class Model:
             self.classes = names
         elif names is not None and self.classes is not None and set(names) == set(self.classes):
             raw = np.asarray(raw)[:, [names.index(name) for name in self.classes]]
-        if self.kind == "labels" and not self.adapter.multilabel:
-            raw = from_labels(raw, self._own_classes() or self.classes or (), certain=True)
-        elif self.classes and len(self.classes) > 1 and getattr(raw, "ndim", 1) == 1:
-            flags = from_labels(raw, self.classes, certain=False)
-            if flags is not raw:
-                raw, self.found_outputs = flags, "labels"
-        matrix = as_matrix(raw, count, shown)
+        matrix = self._by_class(raw, count, shown)
         width = matrix.shape[1]
         if self.classes is not None and len(self.classes) != width:
             raise ModelError(
@@ -121,8 +114,14 @@ class Model:
             )
         if self.width not in (None, width):
             raise ModelError(f"The model returned {self.width} columns before, and {width} for {shown(0)}.")
+        if self.width is None and self.kind is None and not self.adapter.multilabel and independent(matrix):
+            self.found_outputs = "values"
         self.width = width
-        return interpreted(matrix, "values" if self.adapter.multilabel else self.kind, shown)
+        if (
+            self.found_outputs == "values"
+        ):  # as long as they stay within 0..1: logits may start there by chance
+            return matrix if matrix.min() >= 0 and matrix.max() <= 1 else interpreted(matrix, None, shown)
+        return interpreted(matrix, self.kind, shown, self.adapter.multilabel)
 
     def label(self, column: int) -> Any:
         """An output's name. A lone score has none."""
@@ -144,17 +143,41 @@ class Model:
             unknown("target", target, labels) + ("" if self.classes else " Name the outputs with classes=.")
         )
 
+    def _by_class(self, raw: Any, count: int, shown: Callable[[int], str]) -> Floats:
+        """The outputs as a matrix, in which a label or one score for two classes has a column for each class."""
+        classes = self.classes or ()
+        if self.adapter.multilabel:
+            return as_matrix(raw, count, shown)
+        if self.kind == "labels" or (self.kind is None and len(classes) > 1):
+            if (flags := from_labels(raw, self._own_classes() if classes else ())) is not None:
+                self.found_outputs = "labels"
+                return as_matrix(flags, count, shown)
+            if self.kind == "labels":
+                raise ModelError(
+                    f"The model must return one of its classes, {brief(classes, 80)}, for each input, and returned "
+                    f"{brief(raw, 80)}. Name them all in classes=."
+                ).quoting(brief(raw, 80))
+        matrix = as_matrix(raw, count, shown)
+        if (
+            matrix.shape[1] == 1
+            and len(classes) == 2
+            and {"scores", "logits"} & {self.kind, self.adapter.outputs}
+        ):
+            return np.hstack([np.zeros_like(matrix) if self.kind == "logits" else -matrix, matrix])
+        return matrix
+
     def _call(self, method: Callable[..., Any], batch: Any, form: ImageForm | None) -> Any:
         if form and (form.container != "pil" or self.adapter.takes_pil):
             batch = contain(batch, form.container, form.detail)
-        with blame(f"The model {self.adapter.name}", ModelError):
+        with blame(f"The model {self.adapter.name}", ModelError), ExitStack() as stack:
+            for enter in self._library_settings:
+                stack.enter_context(enter())
             return method(batch, form)
 
     def _own_classes(self) -> list[Any]:
         """The classes as the model itself spells them."""
-        if self.adapter.classes is not None:
-            return list(self.adapter.classes)
-        return [] if self.kind == "labels" else list(range(self.width or 0))
+        known = self.adapter.classes
+        return list(known if known is not None else self.classes or range(self.width or 0))
 
     def _stated_cut_off(self, width: int) -> CutOff | None:
         if self.threshold is None:
@@ -186,29 +209,3 @@ def _distinct(names: Iterable[Any]) -> list[Any]:
         name if columns.setdefault(name, column) == column else f"{name} ({column})"
         for column, name in enumerate(names)
     ]
-
-
-def _adapt(model: Any) -> Adapter:
-    if isinstance(model, Adapter):
-        return model
-    if (pipelines := sys.modules.get("transformers.pipelines.base")) and isinstance(
-        model, pipelines.Pipeline
-    ):
-        from irframe.models.pipelines import PipelineAdapter
-
-        return PipelineAdapter(model)
-    if (torch := sys.modules.get("torch")) and isinstance(model, torch.nn.Module):
-        from irframe.models.pytorch import TorchAdapter
-
-        return TorchAdapter(model)
-    method = getattr(model, "__name__", "")
-    if method in METHODS and hasattr(model, "__self__"):
-        return EstimatorAdapter(model.__self__, method)
-    if not isinstance(model, type) and any(hasattr(model, name) for name in METHODS):
-        return EstimatorAdapter(model)
-    if callable(model) and not isinstance(model, type):
-        return Adapter(model)
-    raise ModelError(
-        f"Cannot use {brief(model, 80)} as a model. Give an estimator with predict_proba or predict, a torch module, "
-        "a transformers pipeline, or a function of a batch."
-    )

@@ -1,12 +1,13 @@
 """Checking what a model returns, and turning it into one matrix of floats."""
 
+import re
 from collections.abc import Callable, Hashable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
 
 from irframe.errors import ModelError, brief
-from irframe.values.arrays import Floats
+from irframe.values.arrays import Bools, Floats
 
 _LARGEST = 1e140  # sums of squares must stay finite
 _SUM_TOLERANCE = 0.01  # a softmax in bfloat16 is off by this much
@@ -36,19 +37,20 @@ def named_columns(raw: Any) -> tuple[Any, list[Any] | None]:
     return raw, None
 
 
-def from_labels(raw: Any, classes: Sequence[Any], certain: bool) -> Any:
-    """Class labels as probabilities of 0 and 1. Floats count as labels only where it is `certain`."""
+def from_labels(raw: Any, classes: Sequence[Any]) -> Bools | None:
+    """(n, c) flags, if the outputs are one class for each input: its name or, where that is clear, its position."""
+    if not isinstance(raw, list | tuple) and not hasattr(raw, "__array__"):
+        return None
     labels = np.asarray(raw, None if hasattr(raw, "dtype") else object)
     if labels.shape[1:] not in ((), (1,)) or not labels.ndim:
-        return raw
-    found = labels.ravel().tolist()
-    column = {label: place for place, label in enumerate(classes)}
-    if all(
-        isinstance(each, Hashable) and each in column and (certain or not isinstance(each, float))
-        for each in found
-    ):
-        return np.array([column[each] for each in found])[:, None] == np.arange(len(classes))
-    return raw
+        return None
+    column: dict[Any, int] = {}
+    for place, name in enumerate(classes):  # names from the command line are all text
+        column[name] = column[int(name) if re.fullmatch(r"-?\d+", str(name)) else name] = place
+    if all(column.get(place, place) == place for place in range(len(classes))):
+        column |= {place: place for place in range(len(classes))}
+    places = [column.get(each) if isinstance(each, Hashable) else None for each in labels.ravel().tolist()]
+    return None if None in places else np.array(places)[:, None] == np.arange(len(classes))
 
 
 def as_matrix(raw: Any, count: int, shown: Callable[[int], str]) -> Floats:
@@ -82,16 +84,23 @@ def as_matrix(raw: Any, count: int, shown: Callable[[int], str]) -> Floats:
     return matrix
 
 
-def interpreted(matrix: Floats, kind: str | None, shown: Callable[[int], str]) -> Floats:
+def independent(matrix: Floats) -> bool:
+    """Whether the outputs are several numbers in 0..1 that do not sum to 1, as the chances of separate labels are."""
+    return bool(matrix.shape[1] > 1 and _off_sum(matrix).any() and matrix.min() >= 0 and matrix.max() <= 1)
+
+
+def interpreted(
+    matrix: Floats, kind: str | None, shown: Callable[[int], str], multilabel: bool = False
+) -> Floats:
     """Probabilities from logits; other outputs as they are, once it is clear what they are."""
     if kind == "logits":
-        if matrix.shape[1] == 1:
+        if matrix.shape[1] == 1 or multilabel:
             return np.exp(-np.logaddexp(0, -matrix))
         powers: Floats = np.exp(matrix - matrix.max(axis=1, keepdims=True))
         powers /= powers.sum(axis=1, keepdims=True)
         return powers
-    if kind not in ("values", "scores") and matrix.shape[1] > 1:
-        wrong = np.abs(matrix @ np.ones(matrix.shape[1]) - 1) > _SUM_TOLERANCE
+    if kind not in ("values", "scores") and matrix.shape[1] > 1 and not multilabel:
+        wrong = _off_sum(matrix)
         if wrong.any() or matrix.min() < -1e-6:
             index = int(np.argmax(wrong | (matrix < -1e-6).any(axis=1)))
             raise ModelError(
@@ -100,6 +109,10 @@ def interpreted(matrix: Floats, kind: str | None, shown: Callable[[int], str]) -
                 f"It returned {brief(matrix[index].round(4).tolist(), 80)} for {shown(index)}."
             )
     return matrix
+
+
+def _off_sum(matrix: Floats) -> Bools:
+    return np.abs(matrix @ np.ones(matrix.shape[1]) - 1) > _SUM_TOLERANCE
 
 
 def _first(items: Any) -> Any:

@@ -1,50 +1,76 @@
 """torch modules."""
 
+from contextlib import suppress
 from typing import Any
 
-from irframe.models import tensors, vision
+import numpy as np
+
+from irframe.models import tensors
 from irframe.models.adapter import Adapter
 from irframe.values.images import ImageForm
-
-_CPU_PIXELS = 8 * 224 * 224  # past this, a batch's activations fall out of the cache
-_GPU_PIXELS = 128 * 224 * 224
+from irframe.values.libraries import is_a
 
 
 class TorchAdapter(Adapter):
-    """Any module, on any device. A timm or torchvision classifier also gets its own preprocessing.
+    """Any torch module, on any device. It gets rows as a matrix, and images as (n, C, H, W) floats."""
 
-    A float tensor is taken to be the module's own input, and is not preprocessed.
-    """
-
+    generic = True
     takes_pil = False
+    _bfloat16 = False
+    _transform: Any = None
+    """The user's own preparation of one image."""
 
-    def __init__(self, model: Any, *, bfloat16: bool = False) -> None:
-        super().__init__(model)
-        self._bfloat16 = bfloat16
-        self._classifier = vision.recognise(model)
-        if self._classifier:
-            self.classes, self.outputs = self._classifier.classes, self._classifier.outputs
-            height, width = self._classifier.preprocessing.crop
-            on_cpu = tensors.placement(model)[0].type == "cpu"
-            self.batch_size = max(1, (_CPU_PIXELS if on_cpu else _GPU_PIXELS) // (height * width))
+    @classmethod
+    def claims(cls, model: Any) -> bool:
+        return is_a(model, "torch.nn", "Module")
 
     def __call__(self, batch: Any, form: ImageForm | None = None) -> Any:
         import torch
 
         device, dtype = tensors.placement(self.model)
         with tensors.inferring(self.model, bfloat16=self._bfloat16):
-            inputs = self._inputs(batch, form, device).to(device, dtype)
-            if self._classifier and inputs.ndim == 4:
-                inputs = inputs.contiguous(memory_format=torch.channels_last)
+            if form is None:
+                return tensors.to_numpy(self._on_rows(batch, device, dtype))
+            if self._transform is None:
+                images = self._images(batch, form, device)
             else:
-                inputs = inputs.contiguous()  # an unknown module may call view()
-            return tensors.to_numpy(self.model(inputs))
+                images = torch.stack([self._transform(_for_transform(image, form)) for image in batch])
+            return tensors.to_numpy(self.model(images.to(device, dtype)))
 
-    def _inputs(self, batch: Any, form: ImageForm | None, device: Any) -> Any:
-        if form is None or (form.container == "tensor" and batch.is_floating_point()):
-            return tensors.to_tensor(batch)
-        if self._classifier:
-            prepare = self._classifier.preprocessing
-            return prepare(tensors.photos(batch, form, device, len(prepare.mean), prepare.resized))
+    def _images(self, batch: Any, form: ImageForm, device: Any) -> Any:
+        if form.container == "tensor" and batch.is_floating_point():  # the module's own input
+            return batch.contiguous()
         images = tensors.pixels(batch, form, device)
-        return images if images.is_floating_point() else tensors.to_unit(images, form)
+        images = images if images.is_floating_point() else tensors.to_unit(images, form)
+        return images.contiguous()  # an unknown module may call view()
+
+    def _on_rows(self, batch: Any, device: Any, dtype: Any) -> Any:
+        """An embedding takes only integers and a linear layer only floats, so whole numbers are tried as both."""
+        import torch
+
+        rows = tensors.to_tensor(batch).to(device).contiguous()
+        if rows.is_floating_point():
+            return self.model(rows.to(dtype))
+        first, second = dtype, torch.long
+        if any(isinstance(part, torch.nn.Embedding | torch.nn.EmbeddingBag) for part in self.model.modules()):
+            first, second = second, first
+        try:
+            return self.model(rows.to(first, copy=True))
+        except (RuntimeError, IndexError):
+            with suppress(RuntimeError, IndexError):
+                return self.model(rows.to(second))
+            raise
+
+
+def _for_transform(image: Any, form: ImageForm) -> Any:
+    """torchvision's transforms take PIL images and tensors, and most of them no arrays."""
+    from PIL import Image
+
+    if form.container == "pil":
+        return Image.fromarray(image)
+    if form.container == "tensor" or form.dtype != np.uint8:
+        return image
+    pixels = np.moveaxis(image, 0, -1) if form.channels_first else np.atleast_3d(image)
+    return (
+        image if pixels.shape[2] > 4 else Image.fromarray(pixels[..., 0] if pixels.shape[2] == 1 else pixels)
+    )

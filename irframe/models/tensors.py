@@ -2,7 +2,7 @@
 
 import threading
 from collections.abc import Callable, Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from itertools import chain
 from typing import Any
 
@@ -20,15 +20,23 @@ def inferring(module: Any, *, bfloat16: bool = False) -> Iterator[None]:
     """Hold a module in evaluation mode, without gradients, then give each part its own mode back."""
     import torch
 
-    with _RUNNING, torch.inference_mode(), ExitStack() as stack:
-        # The flags are set directly, as some modules' own eval() rewrites their weights.
-        for part in module.modules():
-            if getattr(part, "training", False):
-                stack.callback(setattr, part, "training", True)
-                part.training = False
+    # Not inference_mode: a module may cache what it computes, and could not then be trained through it.
+    with _RUNNING, torch.no_grad(), ExitStack() as stack:
+        modes = [(part, part.training) for part in module.modules() if hasattr(part, "training")]
+        if any(training for _, training in modes):
+            stack.callback(_restore, modes)
+            with suppress(NotImplementedError):  # an exported module has only the one mode
+                module.eval()
         if bfloat16:
             stack.enter_context(torch.autocast(placement(module)[0].type, torch.bfloat16))
         yield
+
+
+def _restore(modes: list[tuple[Any, bool]]) -> None:
+    """Through each part's own train(), which may clear a cache. Parents come first, as they set their children."""
+    for part, training in modes:
+        if part.training != training:
+            part.train(training)
 
 
 def placement(module: Any) -> tuple[Any, Any]:
@@ -96,13 +104,25 @@ def photos(
     resized: Callable[[Any], Any] = lambda images: images,
 ) -> Any:
     """(N, `channels`, H, W) images: bytes if they came as such, and otherwise floats in 0..1."""
-    import torch
-
     images = pixels(batch, form, device)
-    if images.dtype == torch.uint8 and (set(form.low), set(form.high)) == ({0}, {255}):
+    if plain_bytes(form):
         return resized(_with_channels(images, channels))
     # Resizing is linear, so the rest can wait until the images are small.
     return _with_channels(to_unit(resized(images.float()), form), channels)
+
+
+def pil_photos(batch: Any, form: ImageForm, channels: int) -> list[Any]:
+    """The images as PIL holds them, with 8 bits in each of `channels`."""
+    from PIL import Image
+
+    images = photos(batch, form, "cpu", channels)
+    if images.is_floating_point():
+        images = (images * 255).round().clamp(0, 255).byte()
+    return [Image.fromarray(image) for image in images.permute(0, 2, 3, 1).squeeze(3).numpy()]
+
+
+def plain_bytes(form: ImageForm) -> bool:
+    return form.dtype == np.uint8 and (set(form.low), set(form.high)) == ({0}, {255})
 
 
 def _with_channels(images: Any, channels: int) -> Any:

@@ -1,177 +1,206 @@
-"""What timm and torchvision know of their classifiers: the preprocessing, the head and the classes."""
+"""The image classifiers of timm and torchvision, which know their preprocessing and their classes."""
 
 import math
-from functools import partial
 from typing import Any
 
-import attrs
-
+from irframe.errors import ModelError, require, unknown
+from irframe.models import tensors
 from irframe.models.adapter import OutputKind
-
-WEIGHTS = "irframe_weights"
-"""The attribute in which a torchvision model may name its weights, as in "ResNet50_Weights.IMAGENET1K_V1"."""
+from irframe.models.preprocessing import Preprocessing
+from irframe.models.pytorch import TorchAdapter
+from irframe.values.images import ImageForm
 
 _IMAGENET = 1000
+_CPU_PIXELS = 8 * 224 * 224  # past this, a batch's activations fall out of the cache
+_GPU_PIXELS = 128 * 224 * 224
 
 
-@attrs.frozen(kw_only=True)
-class Preprocessing:
-    """Resize, crop the centre and normalise, as the two libraries do, but for a whole batch at once."""
+class ClassifierAdapter(TorchAdapter):
+    """A network whose images are prepared as its library does it."""
 
-    resize: tuple[int, int]
-    crop: tuple[int, int]
-    mode: str = "center"
-    """"center" covers `resize`, "border" fits inside it, and "squash" takes its proportions."""
-    interpolation: str
-    mean: tuple[float, ...]
-    std: tuple[float, ...]
+    generic = False
+    _preprocessing: Preprocessing | None = None
+    _doubt = ""
+    """Why the preprocessing is not known."""
+    _prepares_floats = False
+    """A float tensor is the module's own input, unless the user has said how images are prepared."""
 
-    def resized(self, images: Any) -> Any:
-        """(N, C, H, W) bytes or floats at the size that is then cropped."""
+    def _prepare_with(self, preprocessing: Preprocessing) -> None:
+        self._preprocessing = preprocessing
+        on_cpu = tensors.placement(self.model)[0].type == "cpu"
+        self.batch_size = max(1, (_CPU_PIXELS if on_cpu else _GPU_PIXELS) // math.prod(preprocessing.crop))
+
+    def _images(self, batch: Any, form: ImageForm, device: Any) -> Any:
         import torch
 
-        mode = "bilinear" if self.interpolation == "bilinear" else "bicubic"
-        resize = partial(torch.nn.functional.interpolate, mode=mode, antialias=True)
-        count, channels, height, width = images.shape
-        size = self._size(height, width)
-        if size == (height, width):
-            return images
-        if images.device.type != "cpu":  # only the CPU resizes bytes
-            return resize(images if images.is_floating_point() else images / 255, size)
-        if not images.is_floating_point():
-            return resize(images.contiguous(memory_format=torch.channels_last), size)
-        if not images.is_contiguous():  # mixing whole rows first is twice as quick as torch's own order
-            rows = resize(
-                images.permute(0, 2, 3, 1).reshape(count, 1, height, -1), (size[0], width * channels)
+        if form.container != "tensor" or not batch.is_floating_point() or self._prepares_floats:
+            if self._preprocessing is None:
+                raise ModelError(
+                    f"How this {type(_unwrapped(self.model)).__name__}'s images are prepared is not known: "
+                    f"{self._doubt}. Pass irframe.with_transform(model, transform) as the model, with the "
+                    "transform that it was tested with, or with its torchvision weights."
+                )
+            batch = self._preprocessing(batch, form, device)
+        return batch.contiguous(memory_format=torch.channels_last) if batch.ndim == 4 else batch
+
+
+class TimmAdapter(ClassifierAdapter):
+    """A timm classifier, with the transform and the classes of its pretrained_cfg.
+
+    `--model timm:resnet18.a1_in1k` loads one with its pretrained weights.
+    """
+
+    def __init__(self, model: Any) -> None:
+        from timm.data import create_transform, resolve_model_data_config
+
+        super().__init__(model)
+        module = _unwrapped(model)
+        head = module.get_classifier()
+        count, outputs = _ending(head[0] if isinstance(head, tuple) else head)
+        self.outputs = outputs if _home(module).startswith("timm.") else None
+        self.classes = _timm_classes(module.pretrained_cfg, count)
+        config = resolve_model_data_config(module)
+        if (channels := _channels(module)) not in (None, len(config["mean"])):
+            self._doubt = (
+                f"it takes {channels} channel(s), and its pretrained_cfg is for {len(config['mean'])}"
             )
-            images = rows.reshape(count, size[0], width, channels).permute(0, 3, 1, 2)
-        return resize(images, size)
-
-    def __call__(self, images: Any) -> Any:
-        """Prepare resized bytes, or floats in 0..1."""
-        import torch
-        from torchvision.transforms.functional import center_crop
-
-        white = 1 if images.is_floating_point() else 255
-        kept = [min(side, most) for side, most in zip(images.shape[2:], self.crop, strict=True)]
-        mean, std = torch.tensor([self.mean, self.std], device=images.device)[..., None, None] * white
-        images = center_crop(images, kept).to(torch.float32, copy=True).clamp_(0, white).sub_(mean).div_(std)
-        return center_crop(images, list(self.crop))  # pads with zeros, which are now the mean colour
-
-    def _size(self, height: int, width: int) -> tuple[int, int]:
-        rows, columns = self.resize
-        if self.mode == "squash":
-            return rows, columns
-        if self.mode != "border" and rows == columns:
-            return rows * height // min(height, width), rows * width // min(height, width)
-        ratio = (max if self.mode == "border" else min)(height / rows, width / columns)
-        return max(1, round(height / ratio)), max(1, round(width / ratio))
-
-
-@attrs.frozen
-class Classifier:
-    """A recognised image classifier."""
-
-    preprocessing: Preprocessing
-    outputs: OutputKind | None
-    classes: list[str] | None
-
-
-def recognise(module: Any) -> Classifier | None:
-    """Describe a classifier from timm or torchvision. Any other module gives None."""
-    import torch
-
-    module = getattr(module, "_orig_mod", module)  # torch.compile's wrapper
-    if isinstance(module, torch.nn.DataParallel | torch.nn.parallel.DistributedDataParallel):
-        module = module.module
-    if hasattr(module, "pretrained_cfg") and hasattr(module, "get_classifier"):
-        return _timm(module)
-    home = str(getattr(getattr(type(module), "forward", None), "__module__", ""))
-    return _torchvision(module, home) if home.rpartition(".")[0] == "torchvision.models" else None
-
-
-def _timm(module: Any) -> Classifier:
-    from timm.data import ImageNetInfo, infer_imagenet_subset, resolve_model_data_config
-    from torchvision.models import ResNet18_Weights
-
-    config, trained = resolve_model_data_config(module), module.pretrained_cfg
-    height, width = (
-        getattr(getattr(module, "patch_embed", None), "img_size", None) or config["input_size"][1:]
-    )
-    preprocessing = Preprocessing(
-        resize=(math.floor(height / config["crop_pct"]), math.floor(width / config["crop_pct"])),
-        crop=(height, width),
-        mode=config["crop_mode"],
-        interpolation=config["interpolation"],
-        mean=_per_channel(config["mean"], module),
-        std=_per_channel(config["std"], module),
-    )
-    head = module.get_classifier()
-    last, outputs = _ending(head[0] if isinstance(head, tuple) else head)
-    count = len(last.weight) if last is not None else 0
-    classes = None
-    if isinstance(names := trained.get("label_names"), list | tuple):
-        classes = list(names) if len(names) == count else None
-    elif count == trained.get("num_classes") == _IMAGENET:
-        classes = ResNet18_Weights.DEFAULT.meta["categories"]  # short, and unlike timm's all different
-    elif count == trained.get("num_classes") and (subset := infer_imagenet_subset(trained)):
-        info = ImageNetInfo(subset)
-        classes = [f"{info.label_name_to_description(name)} ({name})" for name in info.label_names()]
-    return Classifier(preprocessing, outputs, classes)
-
-
-def _torchvision(module: Any, home: str) -> Classifier | None:
-    from torchvision import models
-
-    heads = [getattr(module, name) for name in ("fc", "classifier", "heads", "head") if hasattr(module, name)]
-    builders = [
-        name for name in models.list_models(models) if models.get_model_builder(name).__module__ == home
-    ]
-    if not heads or not builders:
-        return None
-    last, outputs = _ending(heads[0])
-    count = len(last.weight) if last is not None else 0
-    if hasattr(module, WEIGHTS):
-        weights = models.get_weight(getattr(module, WEIGHTS))
-    else:
-        # A module does not record its weights, so take the default ones of the architecture nearest in size.
-        size = sum(parameter.numel() for parameter in module.parameters())
-        size += (_IMAGENET - count) * (last.weight[0].numel() + 1) if count else 0
-        families = [models.get_model_weights(name) for name in builders]
-        weights = min(
-            (each for family in families for each in (family.DEFAULT, *family)),
-            key=lambda each: abs(each.meta["num_params"] - size),
+            return
+        size = getattr(getattr(module, "patch_embed", None), "img_size", None)
+        height, width = size or config["input_size"][1:]
+        preprocessing = Preprocessing(
+            transform=create_transform(**config | {"input_size": (len(config["mean"]), height, width)}),
+            resize=(math.floor(height / config["crop_pct"]), math.floor(width / config["crop_pct"])),
+            crop=(height, width),
+            mode=config["crop_mode"],
+            interpolation=config["interpolation"],
+            mean=tuple(config["mean"]),
+            std=tuple(config["std"]),
         )
-    own = weights.transforms()
-    crop = getattr(module, "image_size", own.crop_size[0])
-    resize = own.resize_size[0] * crop // own.crop_size[0]
-    preprocessing = Preprocessing(
-        resize=(resize, resize),
-        crop=(crop, crop),
-        interpolation=own.interpolation.value,
-        mean=_per_channel(own.mean, module),
-        std=_per_channel(own.std, module),
-    )
-    return Classifier(preprocessing, outputs, weights.meta["categories"] if count == _IMAGENET else None)
+        self._prepare_with(preprocessing)
+
+    @classmethod
+    def claims(cls, model: Any) -> bool:
+        module = super().claims(model) and _unwrapped(model)
+        return hasattr(module, "pretrained_cfg") and hasattr(module, "get_classifier")
+
+    @classmethod
+    def load(cls, name: str) -> Any:
+        timm = require("timm", "torch")
+        name = name.removeprefix("timm/")
+        if ":" not in name and not timm.is_model(name):
+            raise ModelError(unknown("timm model", name, timm.list_pretrained()))
+        return timm.create_model(name, pretrained=True).eval()
 
 
-def _ending(head: Any) -> tuple[Any, OutputKind | None]:
-    """The head's last layer with weights, and what the head gives. Users often put in their own."""
+class TorchvisionAdapter(ClassifierAdapter):
+    """A torchvision classifier, with the transform of its weights where those can be known.
+
+    `--model torchvision:resnet50` loads one with its default weights, and `resnet50.IMAGENET1K_V1` with others.
+    """
+
+    def __init__(self, model: Any, weights: Any = None) -> None:
+        super().__init__(model)
+        module = _unwrapped(model)
+        count, self.outputs = _ending(_head(module)) if self.claims(model) else (0, None)
+        self._prepares_floats = weights is not None
+        candidates = [weights] if weights else _candidate_weights(module) if count == _IMAGENET else []
+        categories = [each.meta.get("categories") or () for each in candidates]
+        self.classes = next((list(names) for names in categories if len(names) == count > 0), None)
+        if len({repr(each.transforms()) for each in candidates}) != 1:
+            self._doubt = "it is not one of torchvision's ImageNet classifiers as they come"
+            if candidates:
+                self._doubt = f"the weights {' and '.join(map(str, candidates))} do not share one transform"
+            return
+        own = candidates[0].transforms()
+        preprocessing = Preprocessing(
+            transform=own,
+            resize=(own.resize_size[0], own.resize_size[0]),
+            crop=(own.crop_size[0], own.crop_size[0]),
+            interpolation=own.interpolation.value,
+            mean=tuple(own.mean),
+            std=tuple(own.std),
+        )
+        self._prepare_with(preprocessing)
+
+    @classmethod
+    def claims(cls, model: Any) -> bool:
+        module = super().claims(model) and _unwrapped(model)
+        return _home(module).rpartition(".")[0] == "torchvision.models" and _head(module) is not None
+
+    @classmethod
+    def load(cls, name: str) -> Any:
+        models = require("torchvision", "torch").models
+        architecture, _, version = name.partition(".")
+        if architecture.lower() not in (known := models.list_models(models)):
+            raise ModelError(unknown("torchvision classifier", architecture, known))
+        choices = models.get_model_weights(architecture).__members__
+        if (weights := choices.get(version.upper() or "DEFAULT")) is None:
+            raise ModelError(unknown(f"weights for {architecture}", version, choices))
+        return cls(models.get_model(architecture, weights=weights).eval(), weights)
+
+
+def _unwrapped(module: Any) -> Any:
+    """The module inside any number of torch.compile's and the parallel wrappers."""
+    from torch import nn
+
+    if isinstance(module, nn.DataParallel | nn.parallel.DistributedDataParallel):
+        return _unwrapped(module.module)
+    return _unwrapped(module._orig_mod) if hasattr(module, "_orig_mod") else module
+
+
+def _home(module: Any) -> str:
+    """Where its `forward` is written. A subclass with one of its own may do anything."""
+    return str(getattr(getattr(type(module), "forward", None), "__module__", ""))
+
+
+def _head(module: Any) -> Any:
+    names = ("fc", "classifier", "heads", "head")
+    return next((getattr(module, name) for name in names if hasattr(module, name)), None)
+
+
+def _ending(head: Any) -> tuple[int, OutputKind | None]:
+    """How many outputs a head has, and what they are. Users often put in their own."""
     from torch import nn
 
     layers = list(head.modules()) if isinstance(head, nn.Module) else []
-    last = next((layer for layer in reversed(layers) if isinstance(layer, nn.Linear | nn.Conv2d)), None)
-    if last is None or len(last.weight) == 1:  # features, or a single score
-        return last, None
+    counts = (len(layer.weight) for layer in reversed(layers) if isinstance(layer, nn.Linear | nn.Conv2d))
+    if (count := next(counts, 0)) <= 1:  # features, or a single score
+        return count, None
     if isinstance(layers[-1], nn.Softmax):
-        return last, "probabilities"
-    return last, "values" if isinstance(layers[-1], nn.Sigmoid) else "logits"
+        return count, "probabilities"
+    return count, "values" if isinstance(layers[-1], nn.Sigmoid) else "logits"
 
 
-def _per_channel(values: Any, module: Any) -> tuple[float, ...]:
-    """One value for each channel that the module's first convolution takes."""
+def _channels(module: Any) -> int | None:
     from torch import nn
 
     first = next((part for part in module.modules() if isinstance(part, nn.Conv2d)), None)
-    channels = getattr(module, "in_chans", None) or getattr(first, "in_channels", len(values))
-    return tuple(values) if len(values) == channels else (sum(values) / len(values),) * channels
+    return getattr(module, "in_chans", None) or getattr(first, "in_channels", None)
+
+
+def _timm_classes(trained: dict[str, Any], count: int) -> list[str] | None:
+    from timm.data import ImageNetInfo, infer_imagenet_subset
+    from torchvision.models import ResNet18_Weights
+
+    if isinstance(names := trained.get("label_names"), list | tuple):
+        return list(names) if len(names) == count else None
+    if count == trained.get("num_classes") == _IMAGENET:
+        return list(ResNet18_Weights.DEFAULT.meta["categories"])  # short, and unlike timm's all different
+    if count == trained.get("num_classes") and (subset := infer_imagenet_subset(trained)):
+        info = ImageNetInfo(subset)
+        return [f"{info.label_name_to_description(name)} ({name})" for name in info.label_names()]
+    return None
+
+
+def _candidate_weights(module: Any) -> list[Any]:
+    """All the weights of its architecture. A module records neither, so that is told by its exact size."""
+    from torchvision import models
+
+    size = sum(parameter.numel() for parameter in module.parameters())
+    families = [
+        models.get_model_weights(name)
+        for name in models.list_models(models)
+        if models.get_model_builder(name).__module__ == _home(module)
+    ]
+    sized = (family for family in families if any(each.meta["num_params"] == size for each in family))
+    return [weights for family in sized for weights in family]

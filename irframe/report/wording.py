@@ -193,6 +193,8 @@ def _verdict(explanation: Explanation) -> str:
     if explanation.units == "label":
         return opening if subject else f"{opening} and not {quoted(target)}"
     amount = f"probability {value}" if explanation.units == "probability" else f"a score of {value}"
+    if yes_or_no(explanation) and not decision:
+        return f"{opening} and gives it {amount}"
     return f"{opening} with {amount}" if subject else f"{opening} and gives {quoted(target)} {amount}"
 
 

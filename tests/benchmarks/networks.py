@@ -75,10 +75,10 @@ def sentences():
 @cache
 def distilbert():
     """Again one function for all. It sorts by length, which spares lime padding too."""
+    from irframe.cli.models import load_model
     from irframe.models.model import Model
-    from irframe.models.zoo import load_pipeline
 
-    model = Model(load_pipeline(DISTILBERT))
+    model = Model(load_model(f"hf:{DISTILBERT}"))
     return lambda texts: model.predict(list(texts), len(texts), None, str)
 
 

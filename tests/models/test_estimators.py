@@ -87,9 +87,9 @@ def test_a_model_that_was_fitted_on_pandas_takes_polars():
 
 
 @pytest.mark.parametrize("labels", [["low", "high"], [7, 3], [2.0, 5.0], [False, True]])
-def test_a_classifier_without_probabilities_gives_crisp_classes(labels):
+def test_a_classifier_that_only_predicts_gives_crisp_classes(labels):
     model = LinearSVC().fit(NUMBERS, np.array(labels)[HIGH])
-    e = irframe.explain(model, [1.0, 0, 0], data=NUMBERS)
+    e = irframe.explain(model.predict, [1.0, 0, 0], data=NUMBERS)
     assert (e.target, e.prediction) == (labels[1], 1) and weights(e)["net pay"] > 0.9
 
 
@@ -134,7 +134,7 @@ def test_an_unfitted_model_says_so(name):
     [
         (LogisticRegression, {}, "Cannot use"),
         ("model.joblib", {}, "Cannot use"),
-        (DecisionTreeClassifier().fit(NUMBERS, np.c_[HIGH, COOK]), {}, "several targets"),
+        (DecisionTreeClassifier().fit(NUMBERS, np.c_[HIGH, 2 * COOK]), {}, "several targets"),
         (LogisticRegression().fit(NUMBERS, HIGH), {"classes": [1, 0]}, "another order"),
     ],
 )

@@ -9,8 +9,8 @@ from scipy import sparse
 from skimage import data
 
 import irframe
-from irframe.models import zoo
-from irframe.models.pytorch import TorchAdapter
+from irframe.cli.models import load_model
+from irframe.models.recognition import adapt
 from irframe.values.images import ImageForm
 
 torch = pytest.importorskip("torch")
@@ -39,7 +39,7 @@ def received(module, batch, form):
     """The tensor that reaches the module."""
     seen = []
     module.forward = lambda inputs: seen.append(inputs) or inputs.flatten(1)[:, :2]
-    TorchAdapter(module)(batch, form)
+    adapt(module)(batch, form)
     return seen[0]
 
 
@@ -47,19 +47,37 @@ def tiny(**config):
     return timm.create_model("test_resnet", pretrained_cfg_overlay=config)
 
 
-@pytest.mark.parametrize("mode", ["center", "squash", "border"])
-@pytest.mark.parametrize("size", [(3, 160, 160), (3, 96, 128)])
-def test_a_timm_model_gets_what_its_own_transform_gives(mode, size):
-    module = tiny(crop_mode=mode, input_size=size)
-    own = timm.data.create_transform(**timm.data.resolve_model_data_config(module))(Image.fromarray(PHOTO))
-    torch.testing.assert_close(received(module, PHOTO[None], form(PHOTO))[0], own, atol=0.04, rtol=0)
+LARGE = np.asarray(Image.fromarray(PHOTO).resize((1500, 1000)))
+EXACT_OR_ROUNDED = pytest.mark.parametrize(
+    ("photo", "slack"), [(PHOTO, 0), (LARGE, 0.04)], ids=["small", "large"]
+)
 
 
-@pytest.mark.parametrize("name", ["resnet18", "squeezenet1_1", "efficientnet_b1", "mobilenet_v3_small"])
-def test_a_torchvision_model_gets_its_default_weights_transform(name):
-    module = models.get_model(name, num_classes=7)
-    own = models.get_model_weights(name).DEFAULT.transforms()(Image.fromarray(PHOTO))
-    torch.testing.assert_close(received(module, PHOTO[None], form(PHOTO))[0], own, atol=0.04, rtol=0)
+@EXACT_OR_ROUNDED
+@pytest.mark.parametrize(
+    "config",
+    [
+        *(
+            {"crop_mode": mode, "input_size": (3, side, 128)}
+            for mode in ("center", "squash", "border")
+            for side in (96, 128)
+        ),
+        {"interpolation": "nearest"},
+    ],
+    ids=str,
+)
+def test_a_timm_model_gets_what_its_own_transform_gives(config, photo, slack):
+    module = tiny(**config)
+    own = timm.data.create_transform(**timm.data.resolve_model_data_config(module))(Image.fromarray(photo))
+    torch.testing.assert_close(received(module, photo[None], form(photo))[0], own, atol=slack, rtol=0)
+
+
+@EXACT_OR_ROUNDED
+@pytest.mark.parametrize("name", ["squeezenet1_1", "efficientnet_b0", "mobilenet_v3_small"])
+def test_a_torchvision_model_gets_the_one_transform_of_its_weights(name, photo, slack):
+    own = models.get_model_weights(name).DEFAULT.transforms()(Image.fromarray(photo))
+    found = received(models.get_model(name), photo[None], form(photo))[0]
+    torch.testing.assert_close(found, own, atol=slack, rtol=0)
 
 
 def test_every_form_of_a_photo_gives_the_same_input():
@@ -138,7 +156,8 @@ def test_grey_and_colour_are_converted_to_what_the_model_takes():
     grey = PHOTO[..., 0]
     as_rgb = np.dstack([grey] * 3)
     assert torch.equal(received(tiny(), grey[None], form(grey)), received(tiny(), as_rgb[None], form(as_rgb)))
-    assert received(timm.create_model("test_resnet", in_chans=1), PHOTO[None], form(PHOTO)).shape[1] == 1
+    grey_model = tiny(input_size=(1, 160, 160), mean=(0.5,), std=(0.5,))
+    assert received(grey_model, PHOTO[None], form(PHOTO)).shape[1] == 1
     with pytest.raises(irframe.IrframeError, match="6 channel"):
         received(tiny(), np.dstack([PHOTO, PHOTO])[None], form(np.dstack([PHOTO, PHOTO])))
 
@@ -151,7 +170,7 @@ def test_a_float_tensor_is_the_modules_own_input():
 @pytest.mark.parametrize("build", [tiny, models.resnet18])
 def test_the_head_decides_the_classes_and_the_kind_of_output(build):
     module = build()
-    adapter = TorchAdapter(module)
+    adapter = adapt(module)
     assert (adapter.classes[281], len(set(adapter.classes)), adapter.outputs) == ("tabby", 1000, "logits")
     linear = nn.Linear(module.fc.in_features, 3)
     for head, outputs in [
@@ -161,13 +180,13 @@ def test_the_head_decides_the_classes_and_the_kind_of_output(build):
         (nn.Identity(), None),
     ]:
         module.fc = head
-        assert (TorchAdapter(module).classes, TorchAdapter(module).outputs) == (None, outputs)
+        assert (adapt(module).classes, adapt(module).outputs) == (None, outputs)
 
 
 def test_an_unknown_module_gets_contiguous_unit_images_of_its_own_dtype():
     module = nn.Linear(1, 1).double()
     seen = received(module, PHOTO[None], form(PHOTO))
-    assert (seen.dtype, seen.is_contiguous(), TorchAdapter(module).outputs) == (torch.float64, True, None)
+    assert (seen.dtype, seen.is_contiguous(), adapt(module).outputs) == (torch.float64, True, None)
     np.testing.assert_allclose(seen[0], PHOTO.transpose(2, 0, 1) / 255, atol=1e-6)
 
 
@@ -175,19 +194,19 @@ def test_an_unknown_module_gets_contiguous_unit_images_of_its_own_dtype():
 def test_a_table_reaches_a_module_as_a_matrix(container):
     module, rows = nn.Linear(3, 2), np.arange(12).reshape(4, 3)
     expected = module(torch.tensor(rows).float()).detach()
-    np.testing.assert_allclose(TorchAdapter(module)(container(rows)), expected, rtol=1e-6)
+    np.testing.assert_allclose(adapt(module)(container(rows)), expected, rtol=1e-6)
 
 
 def test_strings_in_a_table_are_refused_with_advice():
     with pytest.raises(irframe.IrframeError, match="takes only numbers"):
-        TorchAdapter(nn.Linear(1, 1))(pd.DataFrame({"job": ["cook"]}))
+        adapt(nn.Linear(1, 1))(pd.DataFrame({"job": ["cook"]}))
 
 
 def test_a_module_runs_in_evaluation_mode_and_is_left_as_it_came_even_if_it_raises():
     module = nn.Sequential(nn.Linear(3, 3), nn.BatchNorm1d(3), nn.Dropout())
     module[0].eval()
     before = pickle.dumps({name: value.numpy() for name, value in module.state_dict().items()})
-    adapter, rows = TorchAdapter(module), np.random.default_rng(0).random((20, 3))
+    adapter, rows = adapt(module), np.random.default_rng(0).random((20, 3))
     assert np.array_equal(adapter(rows), adapter(rows))
     with pytest.raises(RuntimeError):
         adapter(rows[:, :2])
@@ -211,7 +230,7 @@ def test_a_function_may_return_a_tensor_for_each_input():
 
 
 def test_an_adapter_pickles():
-    adapter, batch = TorchAdapter(tiny()), PHOTO[None]
+    adapter, batch = adapt(tiny()), PHOTO[None]
     assert np.array_equal(
         pickle.loads(pickle.dumps(adapter))(batch, form(PHOTO)), adapter(batch, form(PHOTO))
     )
@@ -221,7 +240,7 @@ def test_bfloat16_changes_the_outputs_a_little_and_the_module_not_at_all():
     torch.manual_seed(0)
     module, rows = nn.Linear(30, 2), np.random.default_rng(0).random((5, 30))
     rough = irframe.bfloat16(module)(rows)
-    assert 0 < abs(rough - TorchAdapter(module)(rows)).max() < 0.02
+    assert 0 < abs(rough - adapt(module)(rows)).max() < 0.02
     assert module.weight.dtype == torch.float32
 
 
@@ -238,25 +257,27 @@ def test_explaining_a_module_finds_the_corner_that_it_reads(hold, wrap):
 
 def test_named_torchvision_weights_bring_their_own_transform(monkeypatch):
     monkeypatch.setattr(models, "get_model", lambda name, weights: models.mobilenet_v2())
-    module = zoo.load_torchvision("mobilenet_v2.IMAGENET1K_V1")
+    adapter, seen = load_model("torchvision:mobilenet_v2.IMAGENET1K_V1"), []
+    adapter.model.forward = seen.append
+    adapter(PHOTO[None], form(PHOTO))
     own = models.MobileNet_V2_Weights.IMAGENET1K_V1.transforms()(Image.fromarray(PHOTO))
-    torch.testing.assert_close(received(module, PHOTO[None], form(PHOTO))[0], own, atol=0.04, rtol=0)
+    assert torch.equal(seen[0][0], own)
 
 
 @pytest.mark.parametrize(
-    ("load", "name", "message"),
+    ("source", "message"),
     [
-        (zoo.load_timm, "resnett18.a1_in1k", "Did you mean 'resnet18.a1_in1k'"),
-        (zoo.load_torchvision, "resnt18", "Did you mean 'resnet18'"),
-        (zoo.load_torchvision, "resnet18.V9", "IMAGENET1K_V1"),
+        ("timm:resnett18.a1_in1k", "Did you mean 'resnet18.a1_in1k'"),
+        ("torchvision:resnt18", "Did you mean 'resnet18'"),
+        ("torchvision:resnet18.V9", "IMAGENET1K_V1"),
     ],
 )
-def test_an_unknown_model_name_gets_the_nearest(load, name, message):
+def test_an_unknown_model_name_gets_the_nearest(source, message):
     with pytest.raises(irframe.IrframeError, match=message):
-        load(name)
+        load_model(source)
 
 
 def test_a_missing_extra_gives_the_command_that_installs_it(monkeypatch):
     monkeypatch.setitem(sys.modules, "timm", None)
     with pytest.raises(irframe.IrframeError, match=r"pip install .irframe\[torch\]"):
-        zoo.load_timm("resnet18")
+        load_model("timm:resnet18")

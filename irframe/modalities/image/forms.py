@@ -7,9 +7,9 @@ import numpy as np
 
 from irframe import limits
 from irframe.errors import InputError, blame
-from irframe.modalities.records import is_a
 from irframe.values.arrays import Array, Floats
 from irframe.values.images import Container, ImageForm
+from irframe.values.libraries import is_a
 
 _IMAGENET_MEAN = np.array([0.485, 0.456, 0.406])
 _IMAGENET_DEVIATION = np.array([0.229, 0.224, 0.225])

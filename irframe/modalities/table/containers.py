@@ -9,8 +9,8 @@ import numpy as np
 import pandas as pd
 
 from irframe.errors import InputError, listed
-from irframe.modalities.records import is_a
 from irframe.values.arrays import Array, Ints
+from irframe.values.libraries import is_a
 
 
 class Container:

@@ -8,9 +8,9 @@ import pandas as pd
 
 from irframe import limits
 from irframe.errors import InputError, blame, brief, listed
-from irframe.modalities.records import is_a
 from irframe.modalities.table.containers import check_distinct, is_sparse, open_table, spread
 from irframe.modalities.table.records import Row, RowForm, saved_name
+from irframe.values.libraries import is_a
 
 
 class Cells(NamedTuple):

@@ -1,0 +1,43 @@
+"""The results of statsmodels' `fit`."""
+
+import re
+from typing import Any
+
+import numpy as np
+
+from irframe.models.adapter import Adapter
+from irframe.models.fitted import owner
+from irframe.values.images import ImageForm
+from irframe.values.libraries import is_a
+
+
+class StatsmodelsAdapter(Adapter):
+    """A fitted statsmodels model, or its predict, with the names of its columns and its classes."""
+
+    def __init__(self, model: Any) -> None:
+        super().__init__(owner(model))
+        fitted = self.model.model
+        exog = fitted.data.orig_exog
+        if hasattr(exog, "columns") and not hasattr(
+            fitted, "formula"
+        ):  # only a formula finds columns by name
+            self.columns = list(exog.columns)
+        if hasattr(fitted, "_ynames_map"):  # MNLogit keeps its classes only as text
+            numeric = np.asarray(fitted.data.orig_endog).dtype.kind in "biuf"
+            names = [name for _, name in sorted(fitted._ynames_map.items())]
+            self.classes = [int(name) if numeric and re.fullmatch(r"-?\d+", name) else name for name in names]
+        elif is_a(fitted, "statsmodels.miscmodels.ordinal_model", "OrderedModel"):
+            self.classes = list(fitted.labels)
+        else:
+            self.outputs = "values"
+
+    @classmethod
+    def claims(cls, model: Any) -> bool:
+        return is_a(getattr(owner(model), "_results", owner(model)), "statsmodels.base.model", "Results")
+
+    @property
+    def name(self) -> str:
+        return type(self.model.model).__name__
+
+    def __call__(self, batch: Any, form: ImageForm | None = None) -> Any:
+        return np.asarray(self.model.predict(batch))  # its frames number the classes from 0
