@@ -36,6 +36,10 @@ class PluginError(IrframeError):
     """A component raised, or broke its protocol."""
 
 
+class NoExampleError(IrframeError):
+    """A plugin cannot be checked without an input of its own."""
+
+
 def unknown(what: str, name: object, choices: Iterable[object]) -> str:
     """The message for a name that is not one of `choices`: the nearest, then the others."""
     from difflib import get_close_matches

@@ -1,4 +1,4 @@
-"""The six hooks through which a plugin offers components."""
+"""The hooks through which a plugin offers components."""
 
 from collections.abc import Iterable
 from typing import NamedTuple
@@ -6,17 +6,29 @@ from typing import NamedTuple
 import pluggy
 
 KINDS = ("segmenter", "occluder", "tokeniser", "discretiser", "sampler", "surrogate")
+"""The kinds of component that fill a spec's slots."""
+BASES = {"adapter": "irframe:Adapter"}
+"""The other kinds, each with its base class. They have no options, and are chosen by the input that they suit."""
+ALL_KINDS = (*KINDS, *BASES)
 
 hookspec = pluggy.HookspecMarker("irframe")
 hookimpl = pluggy.HookimplMarker("irframe")
 
 
 class Offer(NamedTuple):
-    """A component that a plugin provides. `target` is "module:Class", imported only when it is used."""
+    """A component that a plugin provides. `target` is "module:Class", imported only when it is used.
+
+    An adapter that names its `library` is not imported until that module has been.
+    """
 
     name: str
     target: str
     summary: str = ""
+    library: str = ""
+
+
+def plural(kind: str) -> str:
+    return f"{kind[:-1]}ies" if kind.endswith("y") else f"{kind}s"
 
 
 @hookspec
@@ -47,3 +59,8 @@ def irframe_samplers() -> Iterable[Offer] | None:
 @hookspec
 def irframe_surrogates() -> Iterable[Offer] | None:
     """Offer simple models to fit to a neighbourhood."""
+
+
+@hookspec
+def irframe_adapters() -> Iterable[Offer] | None:
+    """Offer ways to ask a library's models."""

@@ -8,7 +8,7 @@ import click
 from irframe.cli.streams import note
 from irframe.composition.discovery import BUILT_IN, Entry, registry
 from irframe.errors import PluginError
-from irframe.hookspecs import KINDS
+from irframe.hookspecs import ALL_KINDS, KINDS, plural
 
 
 @click.command("list")
@@ -26,7 +26,7 @@ def list_components(kind: str | None, as_json: bool) -> None:
         return
     width = max((len(installed.name_of(entry)) for entry in entries), default=0)
     for heading in dict.fromkeys(entry.kind for entry in entries):
-        click.secho(f"{heading}s", bold=True)
+        click.secho(plural(heading), bold=True)
         for entry in installed.of_kind(heading):
             origin = "" if entry.provider == BUILT_IN else click.style(f" [{entry.provider}]", dim=True)
             click.echo(
@@ -49,6 +49,8 @@ def show(kind: str, name: str) -> None:
     click.echo(
         f"{title}, from {entry.provider} {entry.version}\n\n{inspect.cleandoc(cls.__doc__ or entry.summary)}"
     )
+    if entry.kind not in KINDS:
+        return
     options = options_of(cls).values()
     _section("Options", {f"{each.name}{_default(each.default)}": _type(each.hint) for each in options})
     _section("Combines with", _partners(entry))
@@ -58,7 +60,7 @@ def show(kind: str, name: str) -> None:
 
 
 def _singular(kind: str) -> str:
-    return kind[:-1] if kind[:-1] in KINDS and kind.endswith("s") else kind
+    return next((each for each in ALL_KINDS if plural(each) == kind), kind)
 
 
 def _section(heading: str, rows: dict[str, str]) -> None:
@@ -102,7 +104,7 @@ def _partners(entry: Entry) -> dict[str, str]:
     from irframe.composition.pairing import serves
 
     classes = {}
-    for other in registry().entries:
+    for other in registry().components:
         try:
             classes[other] = other.load()
         except PluginError:

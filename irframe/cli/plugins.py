@@ -7,8 +7,8 @@ from pathlib import Path
 import click
 
 from irframe.composition.discovery import registry
-from irframe.errors import IrframeError, listed
-from irframe.hookspecs import KINDS
+from irframe.errors import IrframeError, NoExampleError, listed
+from irframe.hookspecs import ALL_KINDS, KINDS, plural
 
 
 @click.group(invoke_without_command=True)
@@ -20,7 +20,7 @@ def plugins(context: click.Context) -> None:
     installed = registry()
     for provider, version in sorted(installed.versions.items()):
         kinds = Counter(entry.kind for entry in installed.entries if entry.provider == provider)
-        offers = ", ".join(f"{count} {kind}{'s' * (count > 1)}" for kind, count in kinds.items())
+        offers = ", ".join(f"{count} {plural(kind) if count > 1 else kind}" for kind, count in kinds.items())
         click.echo(f"{click.style(provider, bold=True)} {version}: {offers or 'no components'}")
     for problem in installed.problems:
         click.secho(str(problem), fg="yellow")
@@ -28,7 +28,7 @@ def plugins(context: click.Context) -> None:
 
 @plugins.command()
 @click.argument("name")
-@click.option("--kind", required=True, type=click.Choice(KINDS), help="The kind of component.")
+@click.option("--kind", required=True, type=click.Choice(ALL_KINDS), help="The kind of component.")
 @click.option(
     "--folder", default=".", type=click.Path(file_okay=False, path_type=Path), help="Where to write it."
 )
@@ -44,7 +44,7 @@ def new(name: str, kind: str, folder: Path) -> None:
 
 
 @plugins.command()
-@click.argument("kind", required=False, type=click.Choice(KINDS), metavar="[KIND]")
+@click.argument("kind", required=False, type=click.Choice(ALL_KINDS), metavar="[KIND]")
 @click.argument("component", required=False)
 def check(kind: str | None, component: str | None) -> None:
     """Run the conformance checks on every component, those of one KIND, or one COMPONENT.
@@ -63,7 +63,7 @@ def check(kind: str | None, component: str | None) -> None:
         for entry in installed.of_kind(kind) if kind else installed.entries:
             name = installed.name_of(entry)
             try:
-                options = options_of(entry.load()).values()
+                options = list(options_of(entry.load()).values()) if entry.kind in KINDS else []
                 if required := [option.name for option in options if option.default is attrs.NOTHING]:
                     advice = f"It needs {listed(required)}. See irframe.testing.check, which takes options."
                     outcomes[_report("skipped", f"{entry.kind} {name}", advice)] += 1
@@ -81,7 +81,11 @@ def check(kind: str | None, component: str | None) -> None:
 def _check(kind: str, component: str) -> str:
     from irframe.testing import results
 
-    faults = [f"{result.name}: {result.message}" for result in results(kind, component) if not result.passed]
+    try:
+        found = results(kind, component)
+    except NoExampleError as error:
+        return _report("skipped", f"{kind} {component}", str(error))
+    faults = [f"{result.name}: {result.message}" for result in found if not result.passed]
     return _report("failed" if faults else "passed", f"{kind} {component}", *faults)
 
 

@@ -9,6 +9,7 @@ from tempfile import TemporaryDirectory
 
 from irframe.composition.discovery import BUILT_IN, registry
 from irframe.errors import InputError, brief
+from irframe.hookspecs import plural
 
 _SUMMARIES = {
     "segmenter": "Horizontal bands.",
@@ -17,7 +18,9 @@ _SUMMARIES = {
     "discretiser": "Each column, cut at one quantile.",
     "sampler": "Keeps each concept with a fixed chance.",
     "surrogate": "Ridge regression on the strongest concepts.",
+    "adapter": "A scorecard, with its own cut-off.",
 }
+_USES = {"adapter": "Pass one of its models to `irframe.explain`, or to `irframe explain --model`."}
 
 
 def write_plugin(name: str, kind: str, folder: str | os.PathLike[str]) -> Path:
@@ -39,6 +42,9 @@ def write_plugin(name: str, kind: str, folder: str | os.PathLike[str]) -> Path:
         "distribution": distribution,
         "cls": "".join(word.capitalize() for word in (*words, kind)),
         "summary": _SUMMARIES[kind],
+        "plural": plural(kind),
+        "use": _USES.get(kind)
+        or f'Use it with `irframe.explain(..., {kind}="{name}")` or `irframe explain ... --{kind} {name}`.',
     }
     layout = {
         "pyproject.toml": ["pyproject"],

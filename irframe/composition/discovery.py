@@ -11,7 +11,7 @@ import pluggy
 
 from irframe import hookspecs
 from irframe.errors import PluginError, SpecError, blame, listed, unknown
-from irframe.hookspecs import KINDS, Offer
+from irframe.hookspecs import ALL_KINDS, BASES, Offer, plural
 
 BUILT_IN = "irframe"
 
@@ -23,6 +23,7 @@ class Entry(NamedTuple):
     name: str
     target: str
     summary: str
+    library: str
     provider: str
     version: str
 
@@ -34,8 +35,12 @@ class Entry(NamedTuple):
         """Import the component's class."""
         with blame(f"Importing the {self.kind} {self.qualified!r}", PluginError):
             loaded = resolve_name(self.target)
-        if not hasattr(loaded, "__attrs_attrs__") or not isinstance(loaded, type):
-            raise PluginError(f"The {self.kind} {self.qualified!r} must be an attrs class, not {loaded!r}.")
+        base = BASES.get(self.kind)
+        if not isinstance(loaded, type) or not (
+            issubclass(loaded, resolve_name(base)) if base else hasattr(loaded, "__attrs_attrs__")
+        ):
+            wanted = f"a subclass of {base.replace(':', '.')}" if base else "an attrs class"
+            raise PluginError(f"The {self.kind} {self.qualified!r} must be {wanted}, not {loaded!r}.")
         return loaded
 
 
@@ -56,9 +61,14 @@ class Registry(NamedTuple):
     problems: tuple[Problem, ...]
     versions: dict[str, str]
 
+    @property
+    def components(self) -> list[Entry]:
+        """The entries that fill a spec's slots."""
+        return [entry for entry in self.entries if entry.kind not in BASES]
+
     def of_kind(self, kind: str) -> list[Entry]:
-        if kind not in KINDS:
-            raise SpecError(unknown("kind", kind, KINDS))
+        if kind not in ALL_KINDS:
+            raise SpecError(unknown("kind", kind, ALL_KINDS))
         return [entry for entry in self.entries if entry.kind == kind]
 
     def find(self, kind: str, name: str) -> Entry:
@@ -74,7 +84,7 @@ class Registry(NamedTuple):
         if not found:
             names = dict.fromkeys(entry.qualified if provider else entry.name for entry in entries)
             elsewhere = [
-                f"{name!r} is among the {entry.kind}s." for entry in self.entries if entry.name == name
+                f"{name!r} is among the {plural(entry.kind)}." for entry in self.entries if entry.name == name
             ][:1]
             raise SpecError(" ".join([unknown(kind, name, names), *elsewhere, *map(str, self.problems)]))
         return found[0]
@@ -103,7 +113,7 @@ def discover(points: Iterable[EntryPoint]) -> Registry:
         offers, faults = _ask(point)
         entries += [Entry(kind, *offer, provider, versions[provider]) for kind, offer in offers]
         problems += [Problem(provider, fault) for fault in faults]
-    entries.sort(key=lambda entry: (KINDS.index(entry.kind), entry.provider != BUILT_IN, entry.provider))
+    entries.sort(key=lambda entry: (ALL_KINDS.index(entry.kind), entry.provider != BUILT_IN, entry.provider))
     return Registry(tuple(entries), (*problems, *_clashes(entries)), versions)
 
 
@@ -116,7 +126,7 @@ def _ask(point: EntryPoint) -> tuple[list[tuple[str, Offer]], list[str]]:
         manager.register(plugin)
     except (Exception, SystemExit) as error:
         return [], [f"failed to load {point.value}: {type(error).__name__}: {error}"]
-    hooks = {f"irframe_{kind}s": kind for kind in KINDS}
+    hooks = {f"irframe_{plural(kind)}": kind for kind in ALL_KINDS}
     implemented = [caller.name for caller in manager.get_hookcallers(plugin) or []]
     faults = [f"has a fault. {unknown('hook', name, hooks)}" for name in implemented if name not in hooks]
     offers: list[tuple[str, Offer]] = []

@@ -1,6 +1,6 @@
 """The base class of model adapters: what irframe needs to know about a model of some library."""
 
-from collections.abc import Callable, Hashable, Sequence
+from collections.abc import Callable, Hashable, Mapping, Sequence
 from contextlib import AbstractContextManager
 from typing import Any, ClassVar, Literal
 
@@ -11,11 +11,16 @@ OutputKind = Literal["probabilities", "logits", "scores", "labels", "values"]
 
 
 class Adapter:
-    """A plain function. Each library's adapter overrides what it knows more about."""
+    """Asks a model as its library would. As it stands, it calls a plain function.
+
+    A subclass overrides what it knows more about, on the class or in `__init__`. Names of its own begin with an
+    underscore, so that a misspelt capability is an error. It must pickle, for workers.
+    """
 
     generic: ClassVar[bool] = False
     """It gets a model only if no adapter that is not generic claims it."""
 
+    model: Any = None
     classes: Sequence[Any] | None = None
     """The names of the output's columns."""
     outputs: OutputKind | None = None
@@ -30,6 +35,10 @@ class Adapter:
     """A class, and the output from which the model is known to decide for it."""
     columns: Sequence[Hashable] | None = None
     """The names of the columns that a table model was fitted on."""
+    column_count: int | None = None
+    """How many there were, whether or not they had names."""
+    underscores: bool = False
+    """Whether `columns` has an underscore for each space in a name."""
     batch_size: int | None = None
     """The most inputs worth giving the model at once."""
     takes_pil: bool = True
@@ -44,6 +53,19 @@ class Adapter:
     def claims(cls, model: Any) -> bool:
         """Whether this is the adapter for a model."""
         return False
+
+    @classmethod
+    def load(cls, name: str) -> Any:
+        """The model for `--model ADAPTER:NAME`, or for a file whose suffix is the adapter's name."""
+        raise NotImplementedError
+
+    @classmethod
+    def example(cls) -> tuple[Any, Any, Any] | None:
+        """For the conformance checks: a model, a batch, and the library's own outputs for that.
+
+        The batch is a frame or an (n, d) array of rows, a list of texts, or an array of images.
+        """
+        return None
 
     @classmethod
     def library_settings(cls) -> Callable[[], AbstractContextManager[Any]] | None:
@@ -67,6 +89,10 @@ class Adapter:
     def decide(self, batch: Any, form: ImageForm | None = None) -> Any:
         """If `decides`: the model's own class for each input or, if `multilabel`, (n, c) flags."""
         raise NotImplementedError
+
+    def categories(self) -> Mapping[Hashable, Sequence[Any]]:
+        """The values that the model knows for each column that it encodes, so that a file's can be spelt alike."""
+        return {}
 
     def reads(self, text: str) -> int | None:
         """How many characters of `text` the model reads, or None for all of them."""

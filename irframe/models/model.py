@@ -10,7 +10,7 @@ from irframe.errors import ModelError, blame, brief, unknown
 from irframe.models.adapter import OutputKind
 from irframe.models.decisions import CutOff, Decider
 from irframe.models.outputs import as_matrix, from_labels, independent, interpreted, named_columns
-from irframe.models.recognition import ADAPTERS, adapt
+from irframe.models.recognition import adapt, ask_adapters
 from irframe.values.arrays import Floats
 from irframe.values.images import ImageForm, contain
 from irframe.values.units import Units
@@ -29,7 +29,7 @@ class Model:
         if classes is not None and (isinstance(classes, str) or not isinstance(classes, Iterable)):
             raise ModelError(f"classes= must be a list with a name for each output, not {brief(classes)}.")
         self.adapter = adapt(model)
-        self._library_settings = [enter for each in ADAPTERS if (enter := each.library_settings())]
+        self._library_settings = list(ask_adapters(lambda cls: cls.library_settings()).values())
         self.given_classes = None if classes is None else list(classes)
         self.given_outputs = outputs
         self.found_outputs: OutputKind | None = None

@@ -1,4 +1,4 @@
-"""Conformance checks for components of all six kinds. In a plugin's tests:
+"""Conformance checks for everything that a plugin can offer. In a plugin's tests:
 
 def test_stripes_conforms():
     irframe.testing.check("segmenter", "stripes:count=6")

@@ -3,17 +3,23 @@
 import copy
 import pickle
 from collections.abc import Callable, Sequence
+from pkgutil import resolve_name
 from typing import Any, NamedTuple
 
 import attrs
 import numpy as np
 
 from irframe.composition.choice import Choice, choose
+from irframe.composition.discovery import registry
 from irframe.composition.options import written
 from irframe.composition.spec import Spec
-from irframe.errors import IrframeError, SpecError, unknown
-from irframe.hookspecs import KINDS
+from irframe.errors import IrframeError, PluginError, SpecError, blame, unknown
+from irframe.hookspecs import ALL_KINDS, BASES
+from irframe.testing.adapters import adapter_checks
 from irframe.testing.cases import Case, cases_for, expect, explain_with
+
+_CHECKS = {"adapter": adapter_checks}
+"""For each kind that fills no slot: its checks by name, from its class, whether that is offered, and an example."""
 
 
 class Result(NamedTuple):
@@ -33,7 +39,9 @@ def check(kind: str, component: object, *, example: Any = None) -> None:
     __tracebackhide__ = True
     if failed := [result for result in results(kind, component, example=example) if not result.passed]:
         lines = "".join(f"\n  {result.name}: {result.message}" for result in failed)
-        raise AssertionError(f"{choose(kind, component).title} does not conform.{lines}") from failed[0].error
+        name = getattr(component, "__name__", component)
+        title = f"The {kind} {name!r}" if kind in BASES else choose(kind, component).title
+        raise AssertionError(f"{title} does not conform.{lines}") from failed[0].error
 
 
 def results(kind: str, component: object, *, example: Any = None) -> list[Result]:
@@ -42,9 +50,13 @@ def results(kind: str, component: object, *, example: Any = None) -> list[Result
     For one whose options fit only one input, `example` is an (H, W, C) image in 0..1, or a text, to use in
     place of the usual ones. Tables have the columns age, income, job and constant. If the component
     breaks its protocol, the other checks are not run.
+
+    An adapter is given as its class or its name, and its `example` is what `Adapter.example` returns.
     """
-    if kind not in KINDS:
-        raise SpecError(unknown("kind", kind, KINDS))
+    if kind not in ALL_KINDS:
+        raise SpecError(unknown("kind", kind, ALL_KINDS))
+    if kind in BASES:
+        return _class_results(kind, component, example)
     choice = choose(kind, component)
     cases = cases_for(kind, choice.component, example)
 
@@ -67,6 +79,18 @@ def results(kind: str, component: object, *, example: Any = None) -> list[Result
         _attempt("options", _options_read_back, choice),
         _attempt("explaining", explain_with, choice, example),
     ]
+
+
+def _class_results(kind: str, given: object, example: Any) -> list[Result]:
+    cls = registry().find(kind, given).load() if isinstance(given, str) else given
+    if not isinstance(cls, type) or not issubclass(cls, resolve_name(BASES[kind])):
+        raise SpecError(
+            f"The {kind} to check must be a name or a subclass of {BASES[kind].replace(':', '.')}."
+        )
+    with blame(f"Making the example of the {kind} {cls.__name__}", PluginError):
+        checks = _CHECKS[kind](cls, isinstance(given, str), example)
+    protocol = _attempt("protocol", checks.pop("protocol"))
+    return [protocol, *(_attempt(*check) for check in checks.items() if protocol.passed)]
 
 
 def _attempt(name: str, test: Callable[..., None], *arguments: Any) -> Result:

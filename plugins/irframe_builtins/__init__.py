@@ -81,3 +81,34 @@ def irframe_surrogates() -> list[irframe.Offer]:
         ols="Weighted least squares, with forward selection of concepts.",
         tree="A decision tree, which gives rules and counterfactuals.",
     )
+
+
+@irframe.hookimpl
+def irframe_adapters() -> list[irframe.Offer]:
+    def offer(name: str, target: str, library: str, summary: str) -> irframe.Offer:
+        return irframe.Offer(name, f"{__name__}.adapters.{target}Adapter", summary, library)
+
+    return [
+        offer(
+            "estimator",
+            "estimators:Estimator",
+            "",
+            "scikit-learn, LightGBM, XGBoost, CatBoost and their like.",
+        ),
+        offer("statsmodels", "regressions:Statsmodels", "statsmodels", "The results of statsmodels' fit."),
+        offer("torch", "pytorch:Torch", "torch", "Any torch module."),
+        offer("timm", "vision:Timm", "timm", "timm's classifiers. Loads timm:NAME."),
+        offer(
+            "torchvision",
+            "vision:Torchvision",
+            "torchvision",
+            "torchvision's classifiers. Loads torchvision:NAME.",
+        ),
+        offer(
+            "hf",
+            "pipelines:Pipeline",
+            "transformers",
+            "transformers' classification pipelines. Loads hf:NAME.",
+        ),
+        offer("skops", "skops_files:Skops", "skops", "Loads FILE.skops."),
+    ]

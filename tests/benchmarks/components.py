@@ -49,7 +49,7 @@ def built_ins(large, repeats):
         "tokeniser": {"groups": [["Word1", "Word5"]]},
         "discretiser": {"edges": {"c0": [0]}},
     }
-    for entry in registry().entries:
+    for entry in registry().components:
         settings = {entry.kind: {"name": entry.name, **(given[entry.kind] if entry.name == "given" else {})}}
         settings |= {"surrogate": "tree"} if entry.name == "none" else {}
         modality = irframe.Spec(**settings).modalities[0]

@@ -14,7 +14,7 @@ from PIL import Image
 import irframe
 from irframe.cli.streams import with_flags
 from irframe.composition.discovery import Problem, registry
-from irframe.hookspecs import KINDS
+from irframe.hookspecs import ALL_KINDS
 
 TABLE = "test.csv --row 3 --data train.csv --model model.joblib"
 IRFRAME = [sys.executable, "-m", "irframe"]
@@ -27,7 +27,7 @@ def words(cli):
 
 def test_list_gives_every_component_as_json(cli):
     listed = json.loads(cli.ok("list --json"))
-    assert {each["kind"] for each in listed} == set(KINDS)
+    assert {each["kind"] for each in listed} == set(ALL_KINDS)
     assert {"kind": "segmenter", "name": "slic", "provider": "irframe"}.items() <= listed[0].items()
     assert {each["kind"] for each in json.loads(cli.ok("list samplers --json"))} == {"sampler"}
     assert "Did you mean 'sampler'" in cli.refusal("list sampelr")
@@ -50,8 +50,9 @@ def test_list_imports_no_numpy():
 
 
 def test_show_describes_every_component(cli):
-    for entry in registry().entries:
+    for entry in registry().components:
         assert "Combines with" in cli.ok(f"show {entry.kind} {entry.qualified}")
+    assert "hf:NAME" in cli.ok("show adapters hf")
     assert "rows = 6" in cli.ok("show segmenter grid")
     assert "ols" not in cli.ok("show discretiser none").partition("Combines with")[2]
 

@@ -1,5 +1,6 @@
 """Plugins are found through real distribution metadata, in a folder of each test's own."""
 
+import subprocess
 import sys
 
 import attrs
@@ -7,6 +8,7 @@ import numpy as np
 import pytest
 
 import irframe
+from irframe.cli.models import load_model
 from irframe.composition.discovery import registry
 
 STRIPES = """
@@ -127,3 +129,96 @@ def test_reading_an_explanation_loads_no_plugin(install):
     read = irframe.Explanation.from_json(text)
     assert read.spec.segmenter.name == "stripes" and read.to_json() == text
     assert "good_plugin" not in sys.modules and registry.cache_info().currsize == 0
+
+
+CARDS = """
+import irframe
+
+class Cards(irframe.Adapter):
+    @classmethod
+    def claims(cls, model):
+        return hasattr(model, "points")
+    @classmethod
+    def load(cls, name):
+        return f"loaded {name}"
+    def __call__(self, batch, form=None):
+        return [self.model.points] * len(batch)
+
+@irframe.hookimpl
+def irframe_adapters():
+    return [irframe.Offer("cards", __name__ + ":Cards")]
+"""
+
+
+class Callable:
+    points = 7
+
+    def __call__(self, texts):
+        return [1] * len(texts)
+
+
+class Estimator:
+    points, predict = 7, Callable()
+
+
+def prediction(model):
+    return irframe.explain(model, "a b").prediction
+
+
+@pytest.mark.parametrize("model", [Callable(), Estimator()], ids=["function", "estimator"])
+def test_an_adapter_takes_over_a_model_that_it_claims_and_no_other(install, model):
+    assert prediction(model) == 1
+    install("cards", CARDS)
+    assert (prediction(model), prediction(Callable().__call__)) == (7, 1)
+
+
+def test_two_adapters_that_claim_one_model_are_named_and_either_can_be_chosen(install):
+    install("cards", CARDS)
+    install("rival", CARDS)
+    with pytest.raises(irframe.IrframeError, match=r"cards/cards, rival/cards each claim.*rival:Cards"):
+        prediction(Callable())
+    assert prediction(sys.modules["rival"].Cards(Callable())) == 7
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "message"),
+    [
+        (":Cards", ":Missing", "Importing the adapter 'broken/cards'"),
+        ("(irframe.Adapter)", "", "must be a subclass of irframe.Adapter"),
+        ('hasattr(model, "points")', "1 / 0", "'broken/cards' raised ZeroDivisionError"),
+    ],
+)
+def test_a_broken_adapter_is_left_out_with_a_warning(install, old, new, message):
+    install("broken", CARDS.replace(old, new))
+    install("cards", CARDS)
+    with pytest.warns(UserWarning, match=message):
+        assert prediction(Callable()) == 7
+
+
+def test_an_adapter_waits_for_its_library(install, monkeypatch):
+    install("cards", CARDS.replace('":Cards"', '":Cards", library="card_library"'))
+    assert prediction(Callable()) == 1
+    monkeypatch.setitem(sys.modules, "card_library", sys)
+    assert prediction(Callable()) == 7
+
+
+def test_an_adapter_loads_by_its_name_or_by_a_files_suffix(install, tmp_path):
+    install("cards", CARDS)
+    (path := tmp_path / "model.cards").touch()
+    assert [load_model("cards:best"), load_model(str(path))] == ["loaded best", f"loaded {path}"]
+
+
+def test_a_module_named_as_an_adapter_that_loads_nothing_is_imported(install):
+    install("cards", CARDS.replace("def load", "def _load"))
+    assert load_model("cards:Cards").__name__ == "Cards"
+
+
+def test_an_estimator_imports_no_other_library_and_no_other_adapter():
+    code = (
+        "import sys, irframe, numpy, sklearn.linear_model as linear; rows = numpy.eye(3); "
+        "irframe.explain(linear.Ridge().fit(rows, [1, 2, 3]), rows[0], rows); print(*sys.modules)"
+    )
+    modules = subprocess.run(
+        [sys.executable, "-c", code], capture_output=True, text=True, check=True
+    ).stdout.split()
+    assert not {"torch", "transformers", "statsmodels", "irframe_builtins.adapters.pytorch"} & set(modules)

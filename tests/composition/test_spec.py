@@ -114,7 +114,7 @@ def test_a_pairing_that_makes_no_sense_fails_before_any_query(instance, given, m
 
 SPECS = [
     *(Spec(preset=name).resolve(modality) for name in PRESETS for modality in PRESETS[name]),
-    *(Spec(**{entry.kind: entry.name}) for entry in registry().entries if entry.name != "given"),
+    *(Spec(**{entry.kind: entry.name}) for entry in registry().components if entry.name != "given"),
     Spec(preset="lime", top=3, seed=9, batch_size=4),
     Spec(frozen=["a b", 2], groups={"name": ["x", "y"]}, derived={"name": "x / y"}, categorical="zip"),
     Spec(segmenter={"name": "given", "labels": np.eye(4, dtype=int)}, channels="first", value_range=(-1, 1)),
@@ -197,7 +197,7 @@ def test_a_spec_imports_nothing_that_it_names(name, tmp_path, monkeypatch):
     assert "planted" not in sys.modules
 
 
-ENTRIES = st.sampled_from(registry().entries)
+ENTRIES = st.sampled_from(registry().components)
 WORDS = st.sampled_from(["none", "local", "array:<i8:2x2:", "red", "", "x"])
 VALUES = st.recursive(
     st.booleans() | st.integers() | st.floats() | WORDS | st.text(max_size=4) | st.dates(),

@@ -6,7 +6,7 @@ from scipy.special import softmax
 
 import irframe
 from irframe.cli.models import load_model
-from irframe.models.pipelines import PipelineAdapter
+from irframe_builtins.adapters.pipelines import PipelineAdapter
 from tests.models.networks import WORDS, text_pipeline
 
 torch = pytest.importorskip("torch")

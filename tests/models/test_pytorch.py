@@ -9,8 +9,8 @@ from scipy import sparse
 from skimage import data
 
 import irframe
+from irframe import adapt
 from irframe.cli.models import load_model
-from irframe.models.recognition import adapt
 from irframe.values.images import ImageForm
 
 torch = pytest.importorskip("torch")

@@ -13,7 +13,7 @@ REQUIRED = {
     ("tokeniser", "given"): ({"groups": [["not", "bad"]]}, None),
     ("discretiser", "given"): ({"edges": {"age": [30, 50]}}, None),
 }
-BUILT_INS = [(entry.kind, entry.name) for entry in registry().entries if entry.provider == BUILT_IN]
+BUILT_INS = [(entry.kind, entry.name) for entry in registry().components if entry.provider == BUILT_IN]
 CALLS = count()
 
 

@@ -4,15 +4,17 @@ from click.testing import CliRunner
 import irframe
 from irframe.cli.plugins import plugins
 from irframe.cli.scaffold import write_plugin
-from irframe.hookspecs import KINDS
+from irframe.hookspecs import ALL_KINDS
 
 
 def test_a_new_plugin_of_each_kind_installs_and_passes_its_own_tests(site, tmp_path):
-    folders = [write_plugin(f"my-{kind}", kind, tmp_path) for kind in KINDS]
+    folders = [write_plugin(f"my-{kind}", kind, tmp_path) for kind in ALL_KINDS]
     site.install(*folders)
     listing = site.python("-m", "irframe", "plugins")
-    assert all(f"irframe-my-{kind} 0.1.0: 1 {kind}" in listing for kind in KINDS)
-    assert "12 passed" in site.python("-m", "pytest", "-q", "--rootdir", tmp_path, *folders)
+    assert all(f"irframe-my-{kind} 0.1.0: 1 {kind}" in listing for kind in ALL_KINDS)
+    assert f"{2 * len(ALL_KINDS)} passed" in site.python(
+        "-m", "pytest", "-q", "--rootdir", tmp_path, *folders
+    )
 
 
 def test_check_fails_for_a_broken_plugin_and_goes_on_to_the_others(site, tmp_path):

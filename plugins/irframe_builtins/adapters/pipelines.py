@@ -14,12 +14,8 @@ from typing import Any
 
 import numpy as np
 
-from irframe.errors import ModelError, listed, require
-from irframe.models import tensors
-from irframe.models.adapter import Adapter
-from irframe.values.arrays import Array
-from irframe.values.images import ImageForm
-from irframe.values.libraries import is_a
+from irframe import Adapter, Array, ImageForm, ModelError, is_a, listed, require
+from irframe_builtins.adapters import tensors
 
 _CPU_TOKENS = 1024  # in one call of the model
 _GPU_TOKENS = 16_384

@@ -3,12 +3,10 @@
 import math
 from typing import Any
 
-from irframe.errors import ModelError, require, unknown
-from irframe.models import tensors
-from irframe.models.adapter import OutputKind
-from irframe.models.preprocessing import Preprocessing
-from irframe.models.pytorch import TorchAdapter
-from irframe.values.images import ImageForm
+from irframe import ImageForm, ModelError, OutputKind, require, unknown
+from irframe_builtins.adapters import tensors
+from irframe_builtins.adapters.preprocessing import Preprocessing
+from irframe_builtins.adapters.pytorch import TorchAdapter
 
 _IMAGENET = 1000
 _CPU_PIXELS = 8 * 224 * 224  # past this, a batch's activations fall out of the cache

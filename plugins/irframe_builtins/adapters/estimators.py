@@ -7,11 +7,8 @@ from typing import Any
 
 import numpy as np
 
-from irframe.errors import InputError, ModelError
-from irframe.models import fitted
-from irframe.models.adapter import Adapter, OutputKind
-from irframe.values.images import ImageForm
-from irframe.values.libraries import is_a
+from irframe import Adapter, ImageForm, InputError, ModelError, OutputKind, is_a
+from irframe_builtins.adapters import fitted
 
 _METHODS = ("predict_proba", "decision_function", "predict")
 
@@ -28,6 +25,8 @@ class EstimatorAdapter(Adapter):
         super().__init__(fitted.owner(model))
         last = fitted.last_step(self.model)
         self.columns = fitted.columns(self.model)
+        self.column_count = getattr(self.model, "n_features_in_", None)
+        self.underscores = type(self.model).__module__.startswith("lightgbm")
         self.classes, self.multilabel = fitted.classes(last)
         self._own_classes = getattr(last, "classes_", ())
         response, cut_off = fitted.cut_off(last)
@@ -40,7 +39,17 @@ class EstimatorAdapter(Adapter):
 
     @classmethod
     def claims(cls, model: Any) -> bool:
-        return not isinstance(model, type) and any(hasattr(fitted.owner(model), name) for name in _METHODS)
+        if isinstance(model, type) or is_a(model, "torch.nn", "Module"):
+            return False
+        return any(hasattr(fitted.owner(model), name) for name in _METHODS)
+
+    @classmethod
+    def example(cls) -> tuple[Any, Any, Any]:
+        from sklearn.linear_model import LogisticRegression
+
+        rows = np.random.default_rng(0).normal(size=(50, 3))
+        model = LogisticRegression().fit(rows, rows[:, 0] > 0)
+        return model, rows, model.predict_proba(rows)
 
     @classmethod
     def library_settings(cls) -> Callable[[], Any] | None:
@@ -50,7 +59,7 @@ class EstimatorAdapter(Adapter):
         return partial(sklearn.config_context, **sklearn.get_config())
 
     def __call__(self, batch: Any, form: ImageForm | None = None) -> Any:
-        if form and form.shape == (1, getattr(self.model, "n_features_in_", None)):
+        if form and form.shape == (1, self.column_count):
             raise InputError(f"{self.name} takes rows of a table. Pass its reference rows as data=.")
         outputs = self._ask(self._method, batch)
         if self.multilabel and isinstance(
@@ -62,6 +71,9 @@ class EstimatorAdapter(Adapter):
 
     def decide(self, batch: Any, form: ImageForm | None = None) -> Any:
         return self._ask("predict", batch)
+
+    def categories(self) -> dict[Any, Any]:
+        return dict(fitted.categories(self.model, self.columns or ()))
 
     def _preferred(self, last: Any) -> str:
         """The most telling method that says something true of each class."""
@@ -98,6 +110,6 @@ class EstimatorAdapter(Adapter):
             import pandas as pd
 
             return pd.DataFrame(batch, columns=pd.Index(list(self.columns)), copy=False).infer_objects()
-        if self.columns is None and hasattr(self.model, "n_features_in_") and hasattr(batch, "columns"):
+        if self.columns is None and self.column_count is not None and hasattr(batch, "columns"):
             return batch.to_numpy() if all(isinstance(name, str) for name in batch.columns) else batch
         return batch

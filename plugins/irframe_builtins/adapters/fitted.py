@@ -1,13 +1,12 @@
 """What a fitted estimator tells of itself, as scikit-learn, LightGBM, XGBoost and CatBoost each keep it."""
 
 import json
+from collections.abc import Hashable, Iterator, Sequence
 from typing import Any
 
 import numpy as np
 
-from irframe.errors import ModelError
-from irframe.models.adapter import OutputKind
-from irframe.values.libraries import is_a
+from irframe import ModelError, OutputKind, is_a
 
 _ONE_AGAINST_ALL = ("multiclassova", "multiclass_ova", "ova", "ovr", "MultiClassOneVsAll")
 
@@ -35,6 +34,20 @@ def columns(model: Any) -> list[Any] | None:
             made_up = all(name in (f"Column_{place}", str(place)) for place, name in enumerate(names))
             return None if made_up and attribute != "feature_names" else list(names)
     return None
+
+
+def categories(estimator: Any, names: Sequence[Any]) -> Iterator[tuple[Hashable, Any]]:
+    """The levels that each encoder in a pipeline has for a column. `names` are the columns that reach it."""
+    names = list(getattr(estimator, "feature_names_in_", names))
+    levels = getattr(estimator, "categories_", ())
+    if len(levels) == len(names):
+        yield from zip(names, levels, strict=True)
+    for _, step in getattr(estimator, "steps", ()):
+        yield from categories(step, names)
+    for _, transformer, columns in getattr(estimator, "transformers_", ()):
+        yield from categories(transformer, columns if isinstance(columns, list) else [])
+    if hasattr(estimator, "best_estimator_"):
+        yield from categories(estimator.best_estimator_, names)
 
 
 def classes(model: Any) -> tuple[list[Any] | None, bool]:

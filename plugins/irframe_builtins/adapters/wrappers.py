@@ -3,13 +3,10 @@
 import copy
 from typing import Any
 
-from irframe.errors import ModelError, brief
-from irframe.models.adapter import Adapter
-from irframe.models.pipelines import PipelineAdapter
-from irframe.models.pytorch import TorchAdapter
-from irframe.models.recognition import adapt
-from irframe.models.vision import TorchvisionAdapter
-from irframe.values.libraries import is_a
+from irframe import Adapter, ModelError, adapt, brief, is_a
+from irframe_builtins.adapters.pipelines import PipelineAdapter
+from irframe_builtins.adapters.pytorch import TorchAdapter
+from irframe_builtins.adapters.vision import TorchvisionAdapter
 
 
 def bfloat16(model: Any) -> Adapter:

@@ -5,10 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from irframe.models import tensors
-from irframe.models.adapter import Adapter
-from irframe.values.images import ImageForm
-from irframe.values.libraries import is_a
+from irframe import Adapter, ImageForm, is_a
+from irframe_builtins.adapters import tensors
 
 
 class TorchAdapter(Adapter):

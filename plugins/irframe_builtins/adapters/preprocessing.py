@@ -11,8 +11,8 @@ from typing import Any
 
 import attrs
 
-from irframe.models import tensors
-from irframe.values.images import ImageForm
+from irframe import ImageForm
+from irframe_builtins.adapters import tensors
 
 _EXACT_VALUES = 3 * 2**20
 

@@ -8,8 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from irframe.errors import InputError
-from irframe.values.images import ImageForm
+from irframe import ImageForm, InputError
 
 # Without it, one thread could put a module back into training mode while another still runs it.
 _RUNNING = threading.RLock()

@@ -5,10 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from irframe.models.adapter import Adapter
-from irframe.models.fitted import owner
-from irframe.values.images import ImageForm
-from irframe.values.libraries import is_a
+from irframe import Adapter, ImageForm, is_a
+from irframe_builtins.adapters.fitted import owner
 
 
 class StatsmodelsAdapter(Adapter):

@@ -1,0 +1,80 @@
+"""The checks of a model adapter, on an example from its library."""
+
+import copy
+import pickle
+from collections.abc import Callable
+from typing import Any
+
+import cloudpickle
+import numpy as np
+
+from irframe.errors import NoExampleError
+from irframe.explainer import Explainer
+from irframe.modalities.image.forms import open_image
+from irframe.models.adapter import Adapter
+from irframe.models.model import Model
+from irframe.models.outputs import named_columns
+from irframe.models.recognition import adapt
+from irframe.testing.cases import expect
+
+
+def adapter_checks(cls: type[Adapter], offered: bool, example: Any) -> dict[str, Callable[[], None]]:
+    """Each check by its name. `example` stands in for the class's own."""
+    example = example or cls.example()
+    if example is None:
+        raise NoExampleError("It has no example(). See irframe.testing.check, which takes one.")
+    model, batch, own = example
+    is_table = len(getattr(batch, "shape", ())) == 2
+    form = None if is_table or isinstance(batch[0], str) else open_image(batch[0])[1]
+    count = np.shape(batch)[0]
+
+    def answers(adapter: Adapter, inputs: Any) -> Any:
+        return np.asarray(named_columns(adapter(inputs, form))[0])
+
+    def like_own(found: Any) -> bool:
+        wanted = np.asarray(own)
+        if found.shape != wanted.shape or wanted.dtype.kind != "f":
+            return np.array_equal(found, wanted)
+        return np.allclose(found, wanted, rtol=1e-4, atol=1e-6)
+
+    def protocol() -> None:
+        expect(
+            like_own(answers(cls(model), copy.deepcopy(batch))), "return the outputs that its example states"
+        )
+        asked = Model(cls(model))
+        asked.predict(copy.deepcopy(batch), count, form, "input {}".format)
+        if asked.adapter.decides:
+            asked.verdicts(copy.deepcopy(batch), count, form, "input {}".format)
+
+    def claims() -> None:
+        expect(cls.claims(model), "claim its example's model")
+        strangers = (None, object(), object, lambda inputs: inputs)
+        expect(not any(map(cls.claims, strangers)), "claim only its own library's models")
+        expect(
+            not offered or type(adapt(model)) is cls,
+            "be chosen for its example's model. See its offer's library",
+        )
+
+    def batching() -> None:
+        adapter = cls(model)
+        apart = [answers(adapter, copy.deepcopy(batch[place : place + 1])) for place in range(count)]
+        expect(
+            like_own(np.concatenate(apart)), "give an input the same outputs whatever else is in its batch"
+        )
+
+    def inputs_unchanged() -> None:
+        given = copy.deepcopy(batch)
+        before = pickle.dumps(copy.deepcopy(given))
+        answers(cls(model), given)
+        expect(pickle.dumps(copy.deepcopy(given)) == before, "leave its batch unchanged. Work on a copy")
+
+    def pickling() -> None:
+        twin = pickle.loads(cloudpickle.dumps(cls(model)))
+        expect(like_own(answers(twin, copy.deepcopy(batch))), "work the same once pickled")
+
+    def explaining() -> None:
+        explainer = Explainer(cls(model), copy.deepcopy(batch) if is_table else None, max_queries=200)
+        explainer.explain_many(copy.deepcopy(batch[:1]))
+
+    tests = (protocol, claims, batching, inputs_unchanged, pickling, explaining)
+    return {test.__name__.replace("_", " "): test for test in tests}
