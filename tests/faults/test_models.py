@@ -112,8 +112,15 @@ def test_a_target_picks_one_of_several_labels():  # 374
     e = irframe.explain(model, row, X, target=2, spec="rules")
     assert e.decision is False and 'rules out "2" and gives it probability 0.0' in views(e, figures=False)[0]
     assert model.predict(pd.DataFrame([e.counterfactuals[0].instance], columns=X.columns))[0, 2]
+    assert irframe.verify(irframe.explain(model, row, X), model, data=X)
     own = weights(irframe.explain(model, row, X, target=2))
     assert weights(irframe.explain(lambda rows: model.predict_proba(rows), row, X, target=2)) == own
+
+
+def test_statsmodels_constant_is_named_if_the_data_lacks_it():
+    api = pytest.importorskip("statsmodels.api")
+    with pytest.raises(irframe.IrframeError, match="lacks columns that OLS was fitted on: const"):
+        irframe.explain(api.OLS(X["pay"], api.add_constant(X)).fit(), X[:1], X)
 
 
 def test_logits_that_begin_within_0_and_1_are_still_refused():

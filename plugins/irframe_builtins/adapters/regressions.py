@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from irframe import Adapter, ImageForm, is_a
+from irframe import Adapter, ImageForm, InputError, is_a, listed
 from irframe_builtins.adapters.fitted import owner
 
 
@@ -38,4 +38,9 @@ class StatsmodelsAdapter(Adapter):
         return type(self.model.model).__name__
 
     def __call__(self, batch: Any, form: ImageForm | None = None) -> Any:
+        if self.columns and hasattr(batch, "columns") and len(batch.columns) < len(self.columns):
+            missing = listed(name for name in self.columns if name not in batch.columns)
+            raise InputError(
+                f"The data lacks columns that {self.name} was fitted on: {missing}. Add them to it."
+            )
         return np.asarray(self.model.predict(batch))  # its frames number the classes from 0
