@@ -9,7 +9,7 @@ from irframe.modalities.space import Space
 from irframe.values.sampling import REPLICATES
 
 _PILOT = 512
-_PILOT_VALUES = 6_000_000  # a discretiser may hold a dozen arrays of its pilot's size
+_PILOT_VALUES = 2**22  # a discretiser may hold a dozen arrays of its pilot's size
 
 
 @attrs.frozen

@@ -11,6 +11,7 @@ from irframe.errors import InputError, unknown
 from irframe.values.arrays import Bools, Floats, Ints, read_only
 
 _POOL_ROWS = 16_384
+_BLOCK = 256  # columns that are drawn at once, so that their places take little memory
 _DAY = 86_400
 
 
@@ -88,11 +89,14 @@ class Table:
 
     def observed(self, shares: Floats) -> Floats:
         """Turn (n, units) numbers in [0, 1) into (n, columns) observed values, as quantiles of each unit."""
-        size = self._pool.shape[1]
-        places = (shares.T[self.units] * np.float32(size)).astype(np.intp)
-        np.clip(places, 0, size - 1, out=places)
-        places += np.arange(len(self.columns))[:, None] * size
-        return self._pool.take(places).T
+        size, values = self._pool.shape[1], np.empty((len(self.columns), len(shares)), self._pool.dtype)
+        for start in range(0, len(values), _BLOCK):
+            block = slice(start, start + _BLOCK)
+            places = (shares.T[self.units[block]] * np.float32(size)).astype(np.intp)
+            np.clip(places, 0, size - 1, out=places)
+            places += np.arange(len(places))[:, None] * size
+            self._pool[block].take(places, out=values[block], mode="clip")
+        return values.T
 
     @cached_property
     def _pool(self) -> Floats:

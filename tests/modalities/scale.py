@@ -47,9 +47,11 @@ CASES = {
     "1,000,000 rows, 20 columns": lambda: table(1_000_000, 20),
     "10,000 rows, 100 columns": lambda: table(10_000, 100),
     "10,000 rows, 1,000 columns": lambda: table(10_000, 1000),
+    "10,000 rows, 5,000 columns": lambda: table(10_000, 5000),
     "10,000 sparse rows, 1,000,000 columns": lambda: wide(10_000, 1_000_000),
     "2.4-megapixel photo": lambda: photo(1265, 1897),
     "24-megapixel photo": lambda: photo(4000, 6000),
+    "64-megapixel photo": lambda: photo(8000, 8000),
     "2,000 words, by word": lambda: text(2000, "words"),
     "10,000 words, by sentence": lambda: text(10_000, "sentences"),
 }
