@@ -92,16 +92,31 @@ def commands(large, repeats):
             yield ("command", name), _milliseconds(call, repeats)
 
 
+def _last_row(path, table):
+    return next(Rows(path, table, Reading()).starting_at(len(table) - 1))
+
+
 def reading(large, repeats):
-    table = _inputs(large)[0].round(4)
+    wide = _inputs(large)[0].round(4)
+    tall = pd.concat([wide[["c0", "c1", "kind"]]] * 10, ignore_index=True)
+    moments = pd.date_range("2024", periods=len(tall), freq="s").astype(str)
+    commas = {"sep": ";", "decimal": ","}
+    forms = {
+        "CSV": (wide, {}),
+        "CSV with decimal commas": (wide, commas),
+        "tall CSV": (tall, {}),
+        "tall CSV with decimal commas": (tall, commas),
+        "tall CSV with timestamps": (tall.assign(kind=moments), {}),
+        "tall CSV with line breaks in values": (tall.replace("a", "a\nb"), {}),
+    }
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder, "t.csv")
-        for form, marks in {"CSV": {}, "CSV with decimal commas": {"sep": ";", "decimal": ","}}.items():
+        for form, (table, marks) in forms.items():
             table.to_csv(path, index=False, **marks)
             calls = {
                 "pandas.read_csv": partial(pd.read_csv, path, **marks),
                 "as --data": partial(read_table, path),
-                "its last row": lambda: next(Rows(path, table, Reading()).starting_at(len(table) - 1)),
+                "its last row": partial(_last_row, path, table),
             }
             for name, call in calls.items():
                 yield (form, name), _milliseconds(call, repeats)

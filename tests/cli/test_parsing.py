@@ -3,9 +3,12 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
+from hypothesis import HealthCheck, given, settings
+from hypothesis import strategies as st
 
 import irframe
 from irframe.cli.readers import Reading
+from irframe.cli.readers.formats import open_table
 from irframe.cli.readers.reference import read_table
 from tests.cli.test_tables import csv, rows_of, write
 
@@ -53,3 +56,64 @@ def test_rows_keep_the_leading_zeros_of_a_text_column(cli):
 def test_a_point_far_down_a_semicolon_file_is_still_asked_about(cli):
     with pytest.raises(irframe.IrframeError, match=r"Line 3002 .* --decimal"):
         read_table(write("t.csv", "a;b\n" + "1;2\n" * 3000 + "1.234;2\n"))
+
+
+@pytest.fixture
+def small_blocks(cli, monkeypatch):
+    monkeypatch.setattr("irframe.cli.readers.tables._CHUNK_CELLS", 0)
+    monkeypatch.setattr("irframe.cli.readers.tables._LEAST_ROWS", 2)
+
+
+WORDS = {
+    "x": "x",
+    '"x"': "x",
+    '"a,b"': "a,b",
+    '5"': '5"',
+    '"a""b"': 'a"b',
+    '"a\nb"': "a\nb",
+    '"a\r\n"': "a\r\n",
+}
+
+
+@settings(suppress_health_check=[HealthCheck.function_scoped_fixture])
+@given(
+    st.lists(st.sampled_from([*WORDS, *["x"] * 8, "", " ", ","]), min_size=10),
+    st.sampled_from(["\n", "\r\n", "\r"]),
+)
+def test_cells_and_their_lines_do_not_depend_on_where_a_block_ends(small_blocks, spelt, end):
+    text, expected = f"n,word{end}", {}
+    for each in ["x", *spelt]:
+        if each in WORDS:
+            expected[len(text.splitlines()) + 1] = ["1000", WORDS[each]]
+        text += f"1000,{each}{end}" if each in WORDS else each + end
+    cells = open_table(write("t.csv", text), Reading(separator=",")).whole()
+    assert dict(zip(cells.index, cells.to_numpy().tolist(), strict=True)) == expected
+
+
+@pytest.mark.parametrize("above", range(1, 12))
+def test_an_unclosed_quotation_mark_and_totals_are_found_wherever_a_block_ends(small_blocks, above):
+    rows = "n,word\n" + "1,plain\n" * above
+    with pytest.raises(irframe.IrframeError, match=f"line {above + 2} .* quotation"):
+        read_table(write("t.csv", f'{rows}2,"open\n'))
+    assert read_table(write("t.csv", f"{rows}Total\n\n\n"))["n"].tolist() == [1] * above
+
+
+@pytest.mark.parametrize(
+    "column",
+    [["+1", "-2"], ["0x1F", "0x2"], ["inf", "-Inf"], ["1.0", "2.0"], ["1e3", "1e30"], [str(2**63 + 5), "7"]],
+    ids=" ".join,
+)
+def test_a_column_has_the_type_that_pandas_gives_it_and_not_arrows(cli, column):
+    expected = pd.read_csv(write("t.csv", "a,b\n" + "".join(f"{cell},x\n" for cell in column)))
+    pd.testing.assert_frame_equal(read_table(Path("t.csv")), expected, check_exact=True)
+    assert [row["a"] for row in rows_of("t.csv", expected)] == expected["a"].tolist()
+
+
+def test_a_row_of_missing_values_is_a_row(cli):
+    path = write("t.csv", "a,b\n1,2\nNA,NA\n,\n3,4\n")
+    assert read_table(path)["a"].fillna(0).tolist() == [1, 0, 3]
+
+
+def test_a_file_whose_every_row_is_bad_gives_a_failure_for_each(table):
+    rows = rows_of(write("t.csv", csv(table.head(0)) + "1,2\n" * 3), table, separator=",")
+    assert [each.message[:7] for each in rows] == ["Line 2 ", "Line 3 ", "Line 4 "]

@@ -84,6 +84,11 @@ def test_an_error_value_among_numbers_is_missing_with_a_note(capsys, suffix, err
         assert f"read as missing. The first is {error!r}, on line 5" in capsys.readouterr().err
 
 
+def test_a_first_row_of_error_values_is_not_taken_for_units():
+    found = read_table(write("t.csv", "a,b\n#DIV/0!,#DIV/0!\n1,2\n3,4\n"))
+    assert found.fillna(0).to_numpy().tolist() == [[0, 0], [1, 2], [3, 4]]
+
+
 def test_an_error_value_is_missing_among_dates_and_decimal_commas_and_stays_among_words():
     found = read_table(write("t.csv", "day;x;tag\n31.01.2024;0,5;a\n#REF!;#REF!;#REF!\n01.02.2024;1,5;b\n"))
     expected = {"day": ["2024-01-31", None, "2024-02-01"], "x": [0.5, None, 1.5], "tag": ["a", "#REF!", "b"]}

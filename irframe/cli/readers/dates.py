@@ -2,7 +2,6 @@
 
 import re
 import warnings
-from typing import Any
 
 import pandas as pd
 from pandas.tseries.api import guess_datetime_format
@@ -10,7 +9,7 @@ from pandas.tseries.api import guess_datetime_format
 from irframe.errors import InputError
 
 ISO = "ISO8601"
-_ISO = re.compile(r"\d{4}-\d\d-\d\d")
+_ISO = re.compile("[0-9]{4}-[0-9]{2}-[0-9]{2}")
 _DATE = re.compile(r"(\d{1,4}|[^\W\d]{3,9})[-/. ]+(\d{1,2}|[^\W\d]{3,9})[-/., ]+\d{1,4}(?![\d.])")
 # pandas does not guess these.
 _SHORT_YEARS = ["%d/%m/%y", "%m/%d/%y", "%d-%b-%y", "%d %b %y"]
@@ -18,9 +17,8 @@ _TWELVE_HOURS = [f"{day} %I:%M{seconds} %p" for day in ("%d/%m/%Y", "%m/%d/%Y") 
 _GUESSED_FROM = 5
 
 
-def spellings(cells: "pd.Series[Any]", stated: str | None = None) -> list[str]:
-    """The formats that read the most cells, if that is over half. Where there are several, they disagree."""
-    distinct = pd.Series(cells.dropna().unique())
+def spellings(distinct: pd.Series, stated: str | None = None) -> list[str]:
+    """The formats that read the most of some texts, if that is over half. Where there are several, they disagree."""
     dated = [text for text in distinct.head(_GUESSED_FROM) if _DATE.match(text)]
     found = dict.fromkeys(each for text in dated for each in _guesses(text))
     read = {each: parse(distinct, each) for each in [*([stated] if stated else []), *found]}
@@ -31,7 +29,7 @@ def spellings(cells: "pd.Series[Any]", stated: str | None = None) -> list[str]:
     return best
 
 
-def parse(cells: "pd.Series[Any]", spelling: str) -> "pd.Series[Any]":
+def parse(cells: pd.Series, spelling: str) -> pd.Series:
     """Dates, with NaT for each cell that is not one."""
     cells = cells.where(cells.str.match(_ISO.pattern, na=False)) if spelling == ISO else cells
     for utc in (False, True):  # a column can hold several offsets only as UTC
@@ -42,13 +40,15 @@ def parse(cells: "pd.Series[Any]", spelling: str) -> "pd.Series[Any]":
     raise InputError(f"Cannot read dates as {spelling!r}: {fault}")
 
 
-def unclear(file: object, cells: "pd.Series[Any]", found: list[str]) -> InputError:
-    """The error for a column that several formats fit."""
+def spelling_of(cells: pd.Series, file: object, stated: str | None, usual: str | None = None) -> str | None:
+    """The format of a column's distinct `cells`. Of several that fit, it must be the `usual` one."""
+    found = spellings(cells.dropna(), stated)
+    if len(found) < 2 or usual in found:
+        return usual if usual in found else next(iter(found), None)
     differing = cells[(parse(cells, found[0]) != parse(cells, found[1])) & cells.notna()]
-    line, cell = differing.index[0], differing.iloc[0]
-    return InputError(
-        f"Line {line} of {file} has the date {cell!r} in the column {cells.name!r}, and nothing shows whether "
-        f"day or month comes first. Pass --date-format {' or '.join(map(repr, found))}."
+    raise InputError(
+        f"Line {differing.index[0]} of {file} has the date {differing.iloc[0]!r} in the column {cells.name!r}, and "
+        f"nothing shows whether day or month comes first. Pass --date-format {' or '.join(map(repr, found))}."
     )
 
 

@@ -7,16 +7,15 @@ from typing import Any
 import pandas as pd
 
 from irframe.cli.readers import Reading
-from irframe.cli.readers.agreement import check_agreement
-from irframe.cli.readers.chunks import Chunk
 from irframe.cli.readers.columns import Columns
-from irframe.cli.readers.expectations import Expectations
-from irframe.cli.readers.header import UNNAMED
-from irframe.cli.readers.tables import TableFile, open_table
-from irframe.cli.readers.trials import DROP, accepted_form
-from irframe.cli.readers.words import Vocabulary, rarer_spellings
+from irframe.cli.readers.formats import open_table
+from irframe.cli.readers.tables import UNNAMED, TableFile
+from irframe.cli.readers.trials import DROP, Expectations, accepted_form, check_agreement
+from irframe.cli.readers.words import Vocabulary, as_text, folded, trimmed
 from irframe.cli.streams import aside, note
 from irframe.errors import InputError, brief, listed, unknown
+
+_LAYOUT = "If those are not its columns, pass --separator, --header-line or --sheet."
 
 
 def read_table(path: Path, reading: Reading | None = None) -> pd.DataFrame:
@@ -24,17 +23,19 @@ def read_table(path: Path, reading: Reading | None = None) -> pd.DataFrame:
     return read_reference(path, None, reading or Reading())
 
 
-def read_labelled(path: Path, label: str, reading: Reading) -> tuple[pd.DataFrame, "pd.Series[Any]"]:
+def read_labelled(path: Path, label: str, reading: Reading) -> tuple[pd.DataFrame, pd.Series]:
     """A table and its labels. No model says how categories are spelt, so each takes its commonest spelling."""
     frame = read_table(path, reading)
     column = Vocabulary(frame.columns).spelt(label)
     if column not in frame:
         raise InputError(f"In --label: {unknown('column', label, frame.columns)}")
     for name, cells in frame.select_dtypes(["object", "string", "category"]).items():
-        if name not in Vocabulary(reading.verbatim) and (changes := rarer_spellings(cells)):
-            rare, usual = next(iter(changes.items()))
-            note(f"In the column {name!r} of {path}, {brief(rare, 40)} is read as {brief(usual, 40)}.")
-            frame[name] = cells.astype(object).replace(changes)
+        texts = [text for text in cells.value_counts().index if isinstance(text, str)]
+        usual = {folded(text): text for text in reversed(texts)}
+        rare = {text: usual[folded(text)] for text in texts if usual[folded(text)] != text}
+        if rare and name not in Vocabulary(reading.verbatim):
+            note(f"In the column {name!r} of {path}, {brief(list(rare))} take their commonest spelling.")
+            frame[name] = cells.astype(object).replace(rare)
     labels = frame.pop(column)
     if labels.hasnans:
         raise InputError(
@@ -61,20 +62,21 @@ def read_reference(
         known = Vocabulary([*file.columns, *(others or [])])
         if strange := [name for name in getattr(reading, flag) if name not in known]:
             raise InputError(f"In --{flag}: {unknown('column', strange[0], file.columns)}")
-    chunk = file.whole()
-    dropped = set(map(Vocabulary(file.columns).spelt, reading.drop))
-    names = [name for name in file.columns if name not in dropped]
+    dropped = list(map(Vocabulary(file.columns).spelt, reading.drop))
+    cells = file.whole().drop(columns=dropped, errors="ignore")
     if expected.names:
-        sources = _named(names, expected, file)
+        names = find_columns(file, list(cells.columns), expected.names, "the model")
+        spaced = expected.underscores and [str(name).replace(" ", "_") for name in names] == expected.names
+        cells = cells[names].set_axis(names if spaced else expected.names, axis=1)
     else:
-        sources = {name: name for name in _unnamed(chunk, names, expected, file, others)}
-    columns = Columns(file, chunk, sources, expected.categories)
-    for name in map(Vocabulary(sources).spelt, reading.dates):
-        if name in sources and columns.frame[name].dtype.kind != "M":
+        cells = _features(cells, expected, file, others)
+    columns = Columns(file, cells, expected.categories)
+    for name in map(Vocabulary(cells.columns).spelt, reading.dates):
+        if name in cells and columns.frame[name].dtype.kind != "M":
             if name not in columns.dates:
                 raise InputError(f"The column {name!r} of {path} does not hold dates. Try --date-format.")
             columns.frame[name] = columns.dates.pop(name)
-            columns.changed.discard(name)
+            columns.originals.pop(name, None)
     with aside():
         frame = columns.frame if model is None else accepted_form(columns, expected, others or [])
         if model is not None and rows_file and rows != path:
@@ -82,67 +84,50 @@ def read_reference(
     return frame.reset_index(drop=True)
 
 
-def _named(names: list[Hashable], expected: Expectations, file: TableFile) -> dict[Hashable, Hashable]:
-    """For each column of the model, its name in the file."""
-    if file.reading.header_line == 0 and len(names) == len(expected.names):
-        return dict(zip(expected.names, names, strict=True))
+def find_columns(file: TableFile, names: list[Any], wanted: list[Any], whose: str) -> list[Hashable]:
+    """For each `wanted` column, which of the file's `names` it has."""
+    kept = [name for name in names if name not in Vocabulary(file.reading.drop)]
+    if file.reading.header_line == 0 and len(kept) == len(wanted):
+        return kept
     own = Vocabulary(names)
-    if missing := [name for name in expected.names if name not in own]:
+    if missing := [name for name in wanted if name not in own]:
+        advice = " If the model does not take them, pass --drop." * (whose == "--data")
         raise InputError(
-            f"{file.path} lacks these columns of the model: {listed(missing)}. It has: {listed(names)}."
-            + layout_advice(file, len(missing) == len(expected.names))
+            f"{file.path} lacks these columns of {whose}: {listed(missing)}. It has: {listed(names)}."
+            + (f" {_LAYOUT}" if missing == wanted and not file.typed else advice)
         )
-    names = [own.spelt(name) for name in expected.names]
-    spaced = expected.underscores and [str(name).replace(" ", "_") for name in names] == expected.names
-    return dict(zip(names if spaced else expected.names, names, strict=True))
+    return [own.spelt(name) for name in wanted]
 
 
-def layout_advice(file: TableFile, lost: bool) -> str:
-    """What to try when `lost`, which means that no column was found."""
-    return " If those are not its columns, pass --separator, --header-line or --sheet." * (
-        lost and not file.typed
-    )
-
-
-def _unnamed(
-    chunk: Chunk,
-    names: list[Hashable],
-    expected: Expectations,
-    file: TableFile,
-    others: Sequence[Hashable] | None,
-) -> list[Hashable]:
+def _features(
+    cells: pd.DataFrame, expected: Expectations, file: TableFile, others: Sequence[Hashable] | None
+) -> pd.DataFrame:
     """The columns for a model that does not name its own: all but an index and a label, where those can be told."""
-    width, cells = expected.width, chunk.frame[names]
+    width = expected.width
     if cells.shape[1] != width:
         blank = [name for name in cells if str(name).startswith(UNNAMED)]
-        cells = cells.drop(
-            columns=[name for name in blank if name == cells.columns[0] or cells[name].isna().all()]
-        )
-    if cells.shape[1] != width:
+        idle = [name for name in blank if name == cells.columns[0] or trimmed(cells[name]).isna().all()]
+        cells = cells.drop(columns=idle)
+    surplus = cells.shape[1] - width if width else 1
+    if 0 < surplus < cells.shape[1]:
         wanted = Vocabulary(cells.columns if others is None else others)
         absent = [name for name in cells if name not in wanted]
-        counters = [name for name in cells.columns[:1] if width and _counts(cells[name])]
+        counter = [name for name in cells.columns[:1] if width and _counts(cells[name])]
         few = [name for name in cells if width and cells[name].nunique() == len(expected.classes)]
-        labels = [name for name, text in chunk.text(few).items() if set(text.unique()) == expected.classes]
-        labels = labels if len(labels) == 1 else []
-        for spare in (absent, labels, absent + counters, labels + counters):
-            if len(set(spare)) == (cells.shape[1] - width if width else 1) < cells.shape[1]:
-                note(
-                    f"These columns of {file.path} are not given to the model: {listed(dict.fromkeys(spare))}."
-                )
-                cells = cells.drop(columns=spare)
-                break
-            if not width:
-                break
+        labels = [name for name in few if set(as_text(cells[name])) == expected.classes]
+        label = labels if len(labels) == 1 else []
+        guesses = (list(dict.fromkeys(each)) for each in (absent, label, absent + counter, label + counter))
+        if spare := next((each for each in guesses if len(each) == surplus), None):
+            note(f"These columns of {file.path} are not given to the model: {listed(spare)}.")
+            cells = cells.drop(columns=spare)
     if not cells.shape[1] or width not in (None, cells.shape[1]):
         raise InputError(
             f"The model takes {width or 'some'} columns, and {file.path} has {cells.shape[1]}: {listed(cells.columns)}."
-            + (f" {DROP}" if cells.shape[1] > (width or 0) else layout_advice(file, True))
+            + (f" {DROP}" if cells.shape[1] > (width or 0) else f" {_LAYOUT}" * (not file.typed))
         )
-    return list(cells.columns)
+    return cells
 
 
-def _counts(cells: "pd.Series[Any]") -> bool:
+def _counts(cells: pd.Series) -> bool:
     """Whether a column is an index: whole numbers, none of which stands twice."""
-    text = cells.astype(str)
-    return bool(text.str.fullmatch(r"\d+").all() and text.is_unique)
+    return bool(as_text(cells).str.fullmatch(r"\s*\+?\d+\s*", na=False).all() and cells.is_unique)

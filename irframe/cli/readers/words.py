@@ -1,10 +1,34 @@
-"""Matching names and categories that differ only in how they were typed."""
+"""Cells as text: which are missing, and which names and categories differ only in how they were typed."""
 
 import re
 import unicodedata
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Hashable, Iterable
 from typing import Any
+
+import pandas as pd
+from pyarrow.csv import ConvertOptions
+
+GAPS = [*ConvertOptions().null_values, "<NA>", "None"]
+"""What pandas.read_csv takes for a missing value."""
+ERROR = "(?:#[^ a-z]+[!?]|#N/?[ABDV]|#GETTING_DATA|###+|Err:[0-9]{3})"
+"""A spreadsheet's error value, such as #DIV/0! or #NAME?, in the languages of Excel and of LibreOffice."""
+
+
+def as_text(cells: pd.Series) -> pd.Series:
+    """The cells as they are spelt, in the type that pandas.read_csv gives text."""
+    return cells.astype(str).where(cells.notna())
+
+
+def trimmed(cells: pd.Series) -> pd.Series:
+    """The cells without the spaces around them, and with NaN for gaps and error values."""
+    text = cells.astype(str).str.strip()
+    return text.mask(cells.isna() | text.isin(GAPS) | text.str.fullmatch(ERROR, na=False))
+
+
+def bare(text: str) -> str:
+    """`text` without what cannot be seen: spaces around it, and accents stored apart from their letters."""
+    return unicodedata.normalize("NFC", text.strip())
 
 
 def folded(text: object) -> str:
@@ -31,15 +55,3 @@ class Vocabulary:
             return self.exact[str(text)]
         alike = self.alike.get(folded(text), [])
         return alike[0] if len(alike) == 1 else self.exact.get(bare(str(text)), text)
-
-
-def rarer_spellings(cells: Iterable[object]) -> dict[str, str]:
-    """For each text that is more often typed in another way, that way."""
-    texts = [text for text, _ in Counter(each for each in cells if isinstance(each, str)).most_common()]
-    usual = {folded(text): text for text in reversed(texts)}
-    return {text: usual[folded(text)] for text in texts if usual[folded(text)] != text}
-
-
-def bare(text: str) -> str:
-    """`text` without what cannot be seen: spaces around it, and accents stored apart from their letters."""
-    return unicodedata.normalize("NFC", text.strip())
