@@ -76,12 +76,18 @@ def test_the_order_of_columns_is_free_where_the_answers_do_not_depend_on_it(mode
 
 
 @pytest.mark.parametrize("suffix", ["csv", "xlsx"])
-@pytest.mark.parametrize("error", ["#DIV/0!", "#VALUE!", "#NAME?", "#SPILL!", "#¡VALOR!", "#NV", "Err:502"])
+@pytest.mark.parametrize("error", ["#DIV/0!", "#N/A", "#NAME?", "#SPILL!", "#¡VALOR!", "#NV", "Err:502"])
 def test_an_error_value_among_numbers_is_missing_with_a_note(capsys, suffix, error):
     path, expected = saved(with_cell(error), suffix), with_cell(np.nan).astype(float)
     for read in (lambda: read_table(path), lambda: pd.DataFrame(rows_of(path, NUMBERS))):
         pd.testing.assert_frame_equal(read(), expected)
         assert f"read as missing. The first is {error!r}, on line 5" in capsys.readouterr().err
+
+
+def test_not_available_is_missing_among_words_too_as_it_is_for_pandas():
+    path = write("t.csv", "tag,n\na,1\n#N/A,2\nb,3\n")
+    for found in (read_table(path), pd.DataFrame(rows_of(path, pd.read_csv(path)))):
+        pd.testing.assert_frame_equal(found, pd.read_csv(path))
 
 
 def test_a_first_row_of_error_values_is_not_taken_for_units():

@@ -52,8 +52,8 @@ class Columns:
     def _by_value(self, cells: pd.Series) -> pd.Series:
         """Each distinct cell is read once, under the line on which it first stands."""
         codes, _ = cells.factorize(use_na_sentinel=False)
-        name, given = cells.name, as_text(cells[~pd.Index(codes).duplicated()])
-        text, known = trimmed(given), self.known.get(name)
+        name, distinct = cells.name, cells[~pd.Index(codes).duplicated()]
+        given, text, known = as_text(distinct), trimmed(distinct), self.known.get(name)
 
         def spread(values: pd.Series) -> pd.Series:
             return values.iloc[codes].set_axis(cells.index)
@@ -73,7 +73,7 @@ class Columns:
                 # What pandas makes of whole numbers that are too long for a float depends on its version.
                 long = pd.read_csv(io.StringIO(given.to_csv()), index_col=0).iloc[:, 0]
                 return spread(long.mask(given.isna()))
-            if self._complete(given, numbers := self.file.numerals.read(text), "numbers"):
+            if self._complete(distinct, numbers := self.file.numerals.read(text), "numbers"):
                 if text.str.contains("[^-+.0-9einfEINF]", na=False).any():
                     self.originals[name] = cells
                 return spread(numbers)
@@ -84,32 +84,32 @@ class Columns:
                     f"--verbatim {name!r}; if the model does not take it, --drop {name!r}."
                 )
         elif all(value.lower() in BOOLEANS for value in sample):
-            if self._complete(given, flags := text.str.lower().map(BOOLEANS), "booleans"):
+            if self._complete(distinct, flags := text.str.lower().map(BOOLEANS), "booleans"):
                 return spread(flags)
         elif spelling := dates.spelling_of(text, self.file.path, self.file.reading.date_format):
             parsed = dates.parse(text, spelling)
-            if self._complete(given, parsed, "dates"):
+            if self._complete(distinct, parsed, "dates"):
                 self.dates[name] = spread(parsed)
                 if spelling != dates.ISO:
                     self.originals[name], text = cells, as_text(parsed)
                 return spread(text)
         return spread(respelt(given, known, self.file) if known else _without_strays(given))
 
-    def _complete(self, given: pd.Series, values: pd.Series, kind: str) -> bool:
-        for _, message in unread(given, values, self.file):
+    def _complete(self, cells: pd.Series, values: pd.Series, kind: str) -> bool:
+        for _, message in unread(cells, values, self.file):
             self.doubts.append(f"{message}, which otherwise holds {kind}.")
             return False
         return True
 
 
-def unread(given: pd.Series, values: pd.Series, file: TableFile) -> Iterator[tuple[Any, str]]:
+def unread(cells: pd.Series, values: pd.Series, file: TableFile) -> Iterator[tuple[Any, str]]:
     """Each line whose cell gave no value, with the start of a message. Error values get one note, after those."""
-    lost = given[values.isna()]
+    lost = cells[values.isna()]
     for line, cell in trimmed(lost).dropna().items():
-        yield line, f"Line {line} of {file.path} has {brief(cell, 60)} in the column {given.name!r}"
+        yield line, f"Line {line} of {file.path} has {brief(cell, 60)} in the column {cells.name!r}"
     for line, cell in lost[lost.astype(str).str.strip().str.fullmatch(ERROR, na=False)].head(1).items():
         file.note(
-            f"The column {given.name!r} of {file.path} has a spreadsheet's error values, which are read as "
+            f"The column {cells.name!r} of {file.path} has a spreadsheet's error values, which are read as "
             f"missing. The first is {cell!r}, on line {line}."
         )
 

@@ -128,7 +128,7 @@ class CsvFile(TableFile):
             return "holds a NUL. Mend the line, or name the file's encoding, as in --encoding utf-16-le."
         count, width = len(cells), len(self.columns)
         lacking = count < width and not all(str(name).startswith(UNNAMED) for name in self.columns[count:])
-        if lacking or "".join(cells[width:]).strip():
+        if lacking or (count > width and "".join(cells[width:]).strip()):
             return (
                 f"has {count} fields, and the header has {width}. "
                 f"Mend the line, put quotes around a value that holds {self.separator!r}, or pass --separator."

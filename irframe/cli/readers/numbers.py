@@ -50,7 +50,9 @@ class Numerals:
             for mark, other in (".,", ",."):
                 if mark not in self.shown and mark in "".join(sample):
                     numbers = [text for text in sample if is_number(text)]
-                    neutral = sum(text.strip() in GAPS or bool(_INFINITE.match(text)) for text in sample)
+                    neutral = sum(
+                        text.strip() in (*GAPS, "#N/A") or bool(_INFINITE.match(text)) for text in sample
+                    )
                     mostly = 2 * len(numbers) > len(sample) - neutral
                     if mostly and not all(_plain(text, other) for text in numbers):
                         self.shown.add(mark)

@@ -1,6 +1,7 @@
 """Reading the rows to be explained, in the names and types of the reference data."""
 
 from collections.abc import Iterator
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -62,7 +63,6 @@ class _Column:
         self.inferred = pd.api.types.infer_dtype(getattr(data.dtype, "categories", data))
         self.kind = _KINDS.get(self.inferred)
         self.levels = pd.Series([] if self.kind or self.verbatim else data.dropna().unique().tolist())
-        self.known = Vocabulary(self.levels)
         found = dates.spellings(self.levels, file.reading.date_format) if self.inferred == "string" else []
         self.written = (
             found[0] if len(found) == 1 and not dates.parse(self.levels, found[0]).hasnans else None
@@ -71,28 +71,33 @@ class _Column:
         self.spelling: str | None = None
         """That of the file's dates, once it is clear."""
 
+    @cached_property
+    def known(self) -> Vocabulary:
+        return Vocabulary(self.levels)
+
     def read(self, cells: pd.Series) -> list[Any]:
         if self.file.typed and _KINDS.get(pd.api.types.infer_dtype(cells)) == self.kind:
             return cells.tolist()
-        given, kind = as_text(cells), "dates" if self.written else self.kind
+        kind = "dates" if self.written else self.kind
         if kind is None:
+            given = as_text(cells)
             return (given if self.verbatim else respelt(given, self.known, self.file)).tolist()
-        if kind != "numbers" or (values := self.file.numerals.read_plain(given)) is None:
-            values = self._parsed(given, kind)
+        if kind != "numbers" or self.file.typed or (values := self.file.numerals.read_plain(cells)) is None:
+            values = self._parsed(cells, kind)
         if self.inferred == "integer":  # one gap in a chunk would make floats of them all
             return [int(value) if value % 1 == 0 else value for value in values.tolist()]
         return (values.astype(float) if kind == "numbers" else values).tolist()
 
-    def _parsed(self, given: pd.Series, kind: str) -> pd.Series:
+    def _parsed(self, cells: pd.Series, kind: str) -> pd.Series:
         """A cell that is not of this kind adds to the file's faults."""
-        text = trimmed(given)
+        text = trimmed(cells)
         if kind == "booleans":
             values = text.str.lower().map(BOOLEANS | {"1": True, "0": False})
         else:
             values = self._dates(text) if kind == "dates" else self.file.numerals.read(text)
         cause = f"where --data has {kind}. {_ADVICE.get(kind, 'Write true or false.')}"
         cause = cause if self.data.count() else "which is empty in --data."
-        for line, message in unread(given, values, self.file):
+        for line, message in unread(cells, values, self.file):
             self.file.faults.setdefault(line, f"{message}, {cause}")
         return values
 

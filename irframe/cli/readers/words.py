@@ -9,15 +9,16 @@ from typing import Any
 import pandas as pd
 from pyarrow.csv import ConvertOptions
 
-GAPS = [*ConvertOptions().null_values, "<NA>", "None"]
-"""What pandas.read_csv takes for a missing value."""
+GAPS = sorted({*ConvertOptions().null_values, "<NA>", "None"} - {"#N/A"})
+"""What pandas.read_csv takes for a missing value. So it does #N/A, which is kept until it can be noted."""
 ERROR = "(?:#[^ a-z]+[!?]|#N/?[ABDV]|#GETTING_DATA|###+|Err:[0-9]{3})"
 """A spreadsheet's error value, such as #DIV/0! or #NAME?, in the languages of Excel and of LibreOffice."""
 
 
 def as_text(cells: pd.Series) -> pd.Series:
     """The cells as they are spelt, in the type that pandas.read_csv gives text."""
-    return cells.astype(str).where(cells.notna())
+    text = cells.astype(str)
+    return text.mask(cells.isna() | (text == "#N/A"))
 
 
 def trimmed(cells: pd.Series) -> pd.Series:
