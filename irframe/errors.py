@@ -1,6 +1,6 @@
 """The errors that a user can cause. Each says where, what, and how to mend it."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from importlib import import_module
 from types import ModuleType
@@ -55,6 +55,11 @@ def listed(names: Iterable[object], most: int = 20) -> str:
     words = [str(name) for name in names]
     rest = f" and {len(words) - most:,} more" if len(words) > most else ""
     return ", ".join(words[:most]) + rest
+
+
+def joined(phrases: Sequence[str]) -> str:
+    """Phrases as a list in a sentence: "a, b and c"."""
+    return " and ".join(filter(None, [", ".join(phrases[:-1]), *phrases[-1:]]))
 
 
 def brief(value: object, most: int = 200) -> str:

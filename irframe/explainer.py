@@ -5,9 +5,9 @@ from collections.abc import Iterable, Iterator
 from typing import Any, overload
 
 from irframe.composition.spec import Spec
-from irframe.engine.loop import investigate
-from irframe.engine.run import Run
-from irframe.modalities.dispatch import Spaces
+from irframe.engine.engine import Engine
+from irframe.engine.loop import Trace
+from irframe.errors import ModelError
 from irframe.models.model import Model
 from irframe.parallel.groups import Job
 from irframe.parallel.many import explain_in_groups
@@ -37,10 +37,7 @@ class Explainer:
         given = {name: value for name, value in settings.items() if value is not None}
         self.spec = Spec(**given) if spec is None else Spec.load(spec).replace(**given)
         self.model = Model(model, classes, outputs, self.spec.threshold)
-        # The batch size cannot change a result, so it is no part of what an explanation records.
-        self.spaces = Spaces(
-            self.spec.replace(batch_size=None), data, self.model.adapter.columns, self.model.adapter.reads
-        )
+        self.engine = Engine(self.model, self.spec, data)
 
     def __repr__(self) -> str:
         return f"Explainer({self.model.adapter.name}, spec={self.spec!r})"
@@ -53,10 +50,19 @@ class Explainer:
     ) -> Explanation: ...
     def explain(self, instance: Any, target: Any = None, *, progress: bool = False) -> Any:
         """Explain the predicted class, or `target`. A list of targets gives a list, from the same queries."""
-        with progress_bar("queries", None, progress) as advance:
-            run = Run(self.model, self.spec.batch_size, advance)
-            explanations = run.finish(investigate(*self.spaces.open(instance), target, run))
+        explanations = [trace.explanation for trace in self._traces(instance, target, progress, {})]
         return explanations if isinstance(target, list | tuple) else explanations[0]
+
+    def trace(self, instance: Any, target: Any = None, **changes: Any) -> Trace:
+        """An explanation with its points, answers, design and fit. `changes` are to the seed or the components."""
+        if isinstance(target, list | tuple):
+            raise ModelError("A trace or an audit takes one target=. For several, run it for each.")
+        return self._traces(instance, target, False, changes)[0]
+
+    def _traces(self, instance: Any, target: Any, progress: bool, changes: dict[str, Any]) -> list[Trace]:
+        with progress_bar("queries", None, progress) as advance:
+            task = self.engine.explain(self.engine.open(instance, **changes), target)
+            return self.engine.scheduler(advance).finish(task)
 
     def explain_many(
         self,
@@ -68,7 +74,7 @@ class Explainer:
         progress: bool | None = None,
     ) -> list[Explanation]:
         """Explain each row of a table, or each item of any iterable, in order. The first failure raises."""
-        job = Job(self.model, self.spaces, self.spec.batch_size, target)
+        job = Job(self.engine, target)
         outcomes = explain_in_groups(job, instances, n_jobs, scheduler, progress, keep_going=False)
         return [outcome for outcome in outcomes if isinstance(outcome, Explanation)]
 
@@ -82,7 +88,7 @@ class Explainer:
         progress: bool | None = None,
     ) -> Iterator[Explanation | Failure]:
         """As `explain_many`, but yield each result as it is ready, and a `Failure` for a bad instance."""
-        job = Job(self.model, self.spaces, self.spec.batch_size, target)
+        job = Job(self.engine, target)
         return explain_in_groups(job, instances, n_jobs, scheduler, progress, keep_going=True)
 
 

@@ -49,7 +49,11 @@ def verify(
 def recorded_settings(explanation: Explanation) -> dict[str, Any]:
     """The keywords of the `Explainer` that made an explanation."""
     made = explanation.provenance
-    return explanation.spec.settings() | {"classes": made.classes, "outputs": made.outputs}
+    return explanation.spec.settings() | {
+        "modality": explanation.modality,
+        "classes": made.classes,
+        "outputs": made.outputs,
+    }
 
 
 def replay(explanation: Explanation, explainer: Explainer, instance: Any = None) -> Verification:

@@ -8,12 +8,13 @@ from typing import Any
 
 import attrs
 
-from irframe.composition.choice import Choice, choose
+from irframe.api.choice import Choice
+from irframe.api.hooks import KINDS
+from irframe.composition.choice import choose
 from irframe.composition.options import options_of, plain
-from irframe.composition.spec import Spec
+from irframe.composition.spec import Spec, setting_names
 from irframe.errors import SpecError, brief
 from irframe.explainer import Explainer
-from irframe.hookspecs import KINDS
 
 
 def whole_number(name: str, value: Any, least: int) -> int:
@@ -54,7 +55,7 @@ def unused(name: str, taken: Mapping[str, Any]) -> str:
 
 def explainers_for(model: Any, data: Any, specs: Any, settings: Mapping[str, Any]) -> dict[str, Explainer]:
     """A named explainer for each spec. `settings` override a spec, and a mapping of settings overrides them."""
-    named = isinstance(specs, Mapping) and not set(specs) <= {"spec", *options_of(Spec)}
+    named = isinstance(specs, Mapping) and not set(specs) <= {"spec", *setting_names()}
     explainers: dict[str, Explainer] = {}
     for name, spec in specs.items() if named else [(None, each) for each in several("specs", specs)]:
         own = spec if isinstance(spec, Mapping) else {"spec": None if spec == "default" else spec}

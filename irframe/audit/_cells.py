@@ -1,12 +1,15 @@
 """Sorting rows into a discretiser's cells, when all that it tells is which concepts hold for one row."""
 
+import copy
 from collections.abc import Callable
 from typing import NamedTuple
 
+import attrs
 import numpy as np
 
-from irframe.values.arrays import Bools, Floats, Ints
-from irframe.values.cells import Cell, encode
+from irframe.api.arrays import Bools, Floats, Ints
+from irframe.api.cells import Cell, Evidence, cells_from, encode
+from irframe.api.choice import Choice
 
 
 class _Subset(NamedTuple):
@@ -14,6 +17,13 @@ class _Subset(NamedTuple):
 
     members: Ints
     narrower: dict[Cell, "_Subset"]
+
+
+def cells_of(
+    discretiser: Choice, evidence: Evidence, rng: np.random.Generator, instance: Floats
+) -> list[Cell]:
+    """The concepts that a discretiser gives any row, from the same evidence and randomness."""
+    return cells_from(discretiser, attrs.evolve(evidence, instance=instance), copy.deepcopy(rng))
 
 
 def patterns(encoded: Bools) -> Ints:

@@ -8,14 +8,14 @@ import attrs
 import numpy as np
 import pandas as pd
 
-from irframe.audit._cells import cover, patterns
-from irframe.audit._probe import Probe, cells_of
+from irframe.api.arrays import Array, Bools, Floats
+from irframe.api.cells import encode
+from irframe.api.sampling import component_rng
+from irframe.audit._cells import cells_of, cover, patterns
+from irframe.audit._probe import Probe
 from irframe.audit._result import Audit, counted
-from irframe.engine.inference import Ranking
 from irframe.errors import InputError
 from irframe.explainer import Explainer
-from irframe.values.arrays import Array, Bools, Floats
-from irframe.values.cells import encode
 
 _FACTORS = (0.0, 0.25, 0.5, 1.0, 2.0, 4.0)
 _LISTED = 8
@@ -28,9 +28,8 @@ def coefficients(
 ) -> Audit:
     """Explain an instance, and `decompose` the least-squares fit of its concepts. `settings` are `Explainer`'s."""
     probe = Probe(Explainer(model, data, **settings), instance)
-    explanation, _, design, fit, evidence, rng = probe.explain(target)
+    explanation, _, concepts, design, _, order = probe.explain(target)
     assert probe.spec.surrogate
-    order = Ranking(fit, design, design.concepts).order
     if not order.size:
         raise InputError("The explanation uses no concept, so there is nothing to take apart.")
     result = decompose(
@@ -46,9 +45,9 @@ def coefficients(
         notes.append(
             f"These are least-squares weights. Those of the surrogate {probe.spec.surrogate} differ."
         )
-    if evidence and rng and probe.spec.discretiser and not fit.cells:
+    if (evidence := concepts.evidence) and probe.spec.discretiser:
         points = probe.sample(min(_MERGE_POINTS, len(design.weights)) + 1).points
-        concepts_of = partial(cells_of, probe.spec.discretiser, evidence, rng)
+        concepts_of = partial(cells_of, probe.spec.discretiser, evidence, component_rng(probe.spec.seed))
         binary = patterns(encode(concepts_of(evidence.instance), points))
         # Each cell costs a run of the discretiser, and a row with an encoding of its own merges with none.
         cells, shared = np.zeros(len(points), int), np.bincount(binary)[binary] > 1

@@ -7,18 +7,19 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
+from irframe.api.arrays import Floats
 from irframe.audit._arguments import explainers_for, several, whole_number
 from irframe.audit._extents import agreement
 from irframe.audit._in_sample import in_sample
-from irframe.audit._probe import Probe, Trace, instances_of, seed_for
+from irframe.audit._probe import Probe, instances_of, seed_for
 from irframe.audit._referee import GRID, Referee, neutral_fills
 from irframe.audit._result import Audit
 from irframe.audit._robustness import findings
 from irframe.audit._verdict import judge
+from irframe.engine.loop import Trace
 from irframe.errors import InputError, SpecError
 from irframe.explainer import Explainer
 from irframe.report.progress import progress_bar
-from irframe.values.arrays import Floats
 
 _FRESH_ROWS, _FRESH_MASKS = 1024, 128
 
@@ -97,7 +98,8 @@ def _scores(
 ) -> list[pd.DataFrame]:
     """For one spec and instance: a row of all measures, the in-sample ones at each size, and the curves."""
     design = run.trace.design
-    decisions = run.probe.decisions(run.trace.points, design.outputs, design.column)
+    assert design.points is not None
+    decisions = run.probe.decisions(design.points, design.outputs, design.column)
     fits = [
         {"K": size, **in_sample(design, run.probe.own, decisions, size)} for size in sizes or [design.top]
     ]

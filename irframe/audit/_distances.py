@@ -4,8 +4,8 @@ import numpy as np
 import pandas as pd
 from scipy.spatial.distance import cdist
 
-from irframe.values.arrays import Array, Floats
-from irframe.values.table import Table
+from irframe.api.arrays import Array, Floats
+from irframe.api.table import Table
 
 _CHUNK = 2**22
 

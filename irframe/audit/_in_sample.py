@@ -1,12 +1,13 @@
 """Rasouli & Yu's hit and fidelity, for their linear surrogate gL and their tree gD."""
 
+import attrs
 import numpy as np
 from sklearn.metrics import f1_score
 from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 
-from irframe.audit._probe import fit_with
-from irframe.values.arrays import Floats, Ints
-from irframe.values.fitting import Design
+from irframe.api.arrays import Floats, Ints
+from irframe.api.fitting import Design
+from irframe.composition.choice import choose
 
 _LINEAR = "ols:ridge=1,pairs=0"
 
@@ -18,7 +19,8 @@ def in_sample(design: Design, own: Floats, decisions: Ints | None, size: int) ->
     """
     if not design.concepts.shape[1]:
         return {}
-    fit = fit_with(_LINEAR, design, size)
+    whole = attrs.evolve(design, top=size, replicates=())
+    fit = choose("surrogate", _LINEAR).component.fit(whole, np.random.default_rng(0))
     chosen, slopes = design.concepts[:, fit.used], fit.weights[fit.used]
     measures = {
         "hit_gL": abs(float(fit.intercept + slopes.sum() - own[design.column])),

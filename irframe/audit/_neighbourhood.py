@@ -1,11 +1,13 @@
 """What a sampler draws (Rasouli & Yu, Table 3 and Figure 2)."""
 
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 from sklearn.decomposition import PCA
 
+from irframe.api.arrays import Array, Bools, Ints
+from irframe.api.sampling import component_rng
 from irframe.audit._arguments import components, several, whole_number
 from irframe.audit._distances import Metric
 from irframe.audit._intervals import summarise
@@ -14,7 +16,6 @@ from irframe.audit._result import Audit, counted
 from irframe.engine.neighbourhood import Neighbourhood
 from irframe.explainer import Explainer
 from irframe.report.progress import progress_bar
-from irframe.values.arrays import Array, Bools, Ints
 
 _TABLE_SAMPLERS = ("marginal", "slime", "local")
 _PAIRED_POINTS = 256
@@ -49,17 +50,17 @@ def neighbourhood(
         for place, instance in enumerate(instances):
             seed = seed_for(explainer.spec.seed, place)
             drawn = {
-                name: Probe(explainer, instance, sampler=choice, seed=seed).sample(samples)
+                name: _draw(Probe(explainer, instance, sampler=choice, seed=seed), samples)
                 for name, choice in choices.items()
             }
             first = next(iter(drawn.values()))
-            if first.space.locality.table is not metric.table:
-                metric = Metric(first.space.locality.table, scale=True)
+            if first.probe.table is not metric.table:
+                metric = Metric(first.probe.table, scale=True)
             if not place:
                 projection = _projection(drawn, metric)
-            for name, around in drawn.items():
+            for name, each in drawn.items():
                 rows.append(
-                    {"instance": place, "sampler": name, **_measures(around, metric), **_edits(around, first)}
+                    {"instance": place, "sampler": name, **_measures(each, metric), **_edits(each, first)}
                 )
             advance(1)
 
@@ -91,37 +92,49 @@ def neighbourhood(
     )
 
 
-def _measures(around: Neighbourhood, metric: Metric) -> dict[str, float]:
-    own, points = around.space.locality.instance[None], around.points
-    weights = around.weights / around.weights.sum()
-    some = around.rng.choice(len(points), (2, _PAIRED_POINTS), p=weights)
+class _Drawn(NamedTuple):
+    probe: Probe
+    around: Neighbourhood
+    decisions: Ints | None
+    """For the instance, and then for each point."""
+
+
+def _draw(probe: Probe, samples: int) -> _Drawn:
+    around = probe.sample(samples)
+    return _Drawn(probe, around, probe.decisions(around.points, around.outputs, None))
+
+
+def _measures(drawn: _Drawn, metric: Metric) -> dict[str, float]:
+    probe, around, decisions = drawn
+    own, points, weights = (
+        probe.space.locality.instance[None],
+        around.points,
+        around.weights / around.weights.sum(),
+    )
+    some = component_rng(probe.spec.seed).choice(len(points), (2, _PAIRED_POINTS), p=weights)
     measures = {
         "differs": weights @ (~_equal(points, own)).sum(axis=1),
         "distance": weights @ metric.between(own, points)[0],
         "spread": metric.between(*points[some]).mean(),
         "distinct": 1 - pd.DataFrame(points).duplicated().mean(),
     }
-    if (decisions := _decisions(around)) is not None:
-        measures["same_class"] = weights @ (decisions == around.run.finish(around.decision(None)))
+    if decisions is not None:
+        measures["same_class"] = weights @ (decisions[1:] == decisions[0])
     return {name: float(value) for name, value in measures.items()}
 
 
-def _edits(around: Neighbourhood, first: Neighbourhood) -> dict[str, float]:
+def _edits(drawn: _Drawn, first: _Drawn) -> dict[str, float]:
     """Table 3, for a sampler whose rows are the first sampler's with some values set to the instance's."""
-    locality = around.space.locality
-    if around is first or locality.table is None or around.points.shape != first.points.shape:
+    locality, points = drawn.probe.space.locality, drawn.around.points
+    if drawn is first or locality.table is None or points.shape != first.around.points.shape:
         return {}
-    kept = _equal(around.points, first.points)
-    if not (kept | _equal(around.points, locality.instance)).all():
+    kept = _equal(points, first.around.points)
+    if not (kept | _equal(points, locality.instance)).all():
         return {}
     edits = {"changed": float((~kept).sum(axis=1).mean())}
-    if (decisions := _decisions(around)) is not None:
-        edits["reclassified"] = float((decisions != _decisions(first)).mean())
+    if drawn.decisions is not None:
+        edits["reclassified"] = float((drawn.decisions != first.decisions)[1:].mean())
     return edits
-
-
-def _decisions(around: Neighbourhood) -> Ints | None:
-    return around.run.finish(around.decide(around.points, around.outputs, None))
 
 
 def _equal(some: Array, others: Array) -> Bools:
@@ -129,12 +142,12 @@ def _equal(some: Array, others: Array) -> Bools:
     return equal
 
 
-def _projection(drawn: dict[str, Neighbourhood], metric: Metric) -> pd.DataFrame:
+def _projection(drawn: dict[str, _Drawn], metric: Metric) -> pd.DataFrame:
     """The instance, which comes first, and each sampler's points, on the two principal axes of them all."""
-    first = next(iter(drawn.values()))
-    column, shown = first.run.finish(first.default_column()), slice(_PLOTTED_POINTS)
+    first = next(iter(drawn.values())).probe
+    column, shown = first.column(None), slice(_PLOTTED_POINTS)
     parts = [("", first.space.locality.instance[None], first.own[None])]
-    parts += [(name, around.points[shown], around.outputs[shown]) for name, around in drawn.items()]
+    parts += [(name, each.around.points[shown], each.around.outputs[shown]) for name, each in drawn.items()]
     coordinates = metric.coordinates(np.concatenate([points for _, points, _ in parts]))
     axes = np.zeros((len(coordinates), 2))
     if np.ptp(coordinates, axis=0).any():

@@ -7,11 +7,13 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from irframe.api.arrays import Array
+from irframe.api.choice import Choice
+from irframe.api.records import fingerprint
 from irframe.audit._arguments import components, several, whole_number
 from irframe.audit._intervals import differences, interval, summarise
 from irframe.audit._probe import Probe, instances_of, seed_for
 from irframe.audit._result import Audit, counted
-from irframe.composition.choice import Choice
 from irframe.errors import InputError, SpecError, brief
 from irframe.explainer import Explainer
 from irframe.report.progress import progress_bar
@@ -92,7 +94,7 @@ def _errors(
         whole = cut.space.locality.instance[None]
         if column is None:
             column = cut.column(target)
-            known[cut.digests(whole)[0]] = own = float(cut.own[column])
+            known[_digests(cut, whole)[0]] = own = float(cut.own[column])
         count = whole.size
         steps = np.arange(count + 1) / count if shares is None else np.array(shares)
         numbers = np.maximum(np.floor(steps * count + 0.5), steps > 0)
@@ -100,12 +102,17 @@ def _errors(
         masks = order >= np.repeat(numbers, repeats)[:, None]
         for label, fill in fills.items():
             probe = cut.refilled(fill)
-            keys = probe.digests(masks)
+            keys = _digests(probe, masks)
             if new := {key: place for place, key in enumerate(keys) if key not in known}:
                 known.update(zip(new, probe.ask(masks[list(new.values())])[:, column].tolist(), strict=True))
             errors = np.square(np.array([known[key] for key in keys]) - own).reshape(len(steps), repeats)
             for share, error in zip(steps.tolist(), errors.mean(axis=1).tolist(), strict=True):
                 yield name, count, label, share, error
+
+
+def _digests(probe: Probe, masks: Array) -> list[str]:
+    """A key for each masked image, which is the same whenever the pixels are."""
+    return [fingerprint(np.asarray(probe.inputs(mask[None])[0])) for mask in masks]
 
 
 def _summary(errors: pd.DataFrame) -> Audit:

@@ -8,18 +8,18 @@ import attrs
 import numpy as np
 import pandas as pd
 
+from irframe.api.arrays import Bools, Floats, Ints
+from irframe.api.cells import Evidence, encode
+from irframe.api.choice import Choice
+from irframe.api.table import Table
 from irframe.audit._arguments import components, several, whole_number
-from irframe.audit._cells import cover, patterns
+from irframe.audit._cells import cells_of, cover, patterns
 from irframe.audit._distances import Metric
-from irframe.audit._probe import cells_of, plain_table
 from irframe.audit._result import Audit
-from irframe.composition.choice import Choice
+from irframe.composition.modalities import configured
 from irframe.errors import InputError, SpecError, brief, unknown
 from irframe.models.model import Model
 from irframe.report.progress import progress_bar
-from irframe.values.arrays import Bools, Floats, Ints
-from irframe.values.cells import Evidence, encode
-from irframe.values.table import Table
 
 _LOSSES = {"gini": "Gini impurity", "mse": "Mean squared error"}
 _SCOPES = ("global", "local")
@@ -62,10 +62,13 @@ def purity(
     rng = np.random.default_rng(whole_number("seed", seed, 0))
 
     asked = None if model is None else Model(model, outputs=outputs)
-    table, predicted, decisions = plain_table(
-        X, asked, [categorical] if isinstance(categorical, str) else categorical
-    )
-    if asked and predicted is not None:
+    names = [categorical] if isinstance(categorical, str) else list(categorical)
+    table, batch = configured("table", {"categorical": names}).tabulate(X, asked and asked.adapter)
+    if asked:
+        question = batch, len(table.rows), "row {}".format
+        predicted, decider = asked.predict(*question), asked.decider()
+        verdicts = asked.verdicts(*question) if decider and decider.asks_model else None
+        decisions = decider.decide(predicted, verdicts) if decider else None
         if loss == "gini" and decisions is None:
             raise SpecError("The model gives no classes, so it has no Gini impurity. Use loss='mse'.")
         y = decisions if decisions is not None and loss != "mse" else predicted
@@ -105,7 +108,7 @@ def _checked(scopes: list[Any], loss: Any, radius: Any, choices: Iterable[Choice
             f"radius= is a share of the largest distance, above 0 and up to 1; not {brief(radius)}."
         )
     for choice in choices:
-        if getattr(choice.component, "learns_from", None) == "nothing":
+        if choice.can.learns_from == "nothing":
             raise SpecError(
                 f"The discretiser {choice.name!r} makes no cells to audit. For a tree's, use 'tree'."
             )
@@ -159,7 +162,7 @@ class _Study:
 
     def _cells(self, choice: Choice, near: Bools, known: Bools, centre: int | None) -> Ints:
         """The cell of each near row, from a discretiser that learns only from the known ones."""
-        learns_from = getattr(choice.component, "learns_from", "data")
+        learns_from = choice.can.learns_from
         rows = self.table.rows[known]
         table = self.table if known.all() else Table(self.table.columns, rows)
         seen = known & near if learns_from == "neighbourhood" else known

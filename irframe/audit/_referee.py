@@ -6,6 +6,7 @@ from typing import Any
 import attrs
 import numpy as np
 
+from irframe.api.arrays import Bools, Floats
 from irframe.audit._extents import by_unit, credit, predict_masks
 from irframe.audit._in_sample import r_squared
 from irframe.audit._probe import Probe
@@ -13,7 +14,6 @@ from irframe.composition.choice import choose
 from irframe.composition.spec import Spec
 from irframe.errors import SpecError
 from irframe.results.explanation import Explanation
-from irframe.values.arrays import Bools, Floats
 
 # One soft fill and one hard, if the contenders leave them free: either alone would favour its own kind.
 _OCCLUDERS = ("blur", "solid:colour=black", "solid:colour=white", "random", "solid:colour=#964b00")
@@ -31,7 +31,7 @@ def neutral_fills(specs: Iterable[Spec], given: list[Any] | None) -> list[Any]:
             raise SpecError("fills= is for images and text. A table's values are replaced from its own data.")
         return []
     if specs[0].tokeniser:
-        used = [getattr(spec.tokeniser.component, "mask", None) or "" for spec in specs if spec.tokeniser]
+        used: list[Any] = [spec.tokeniser.can.mask or "" for spec in specs if spec.tokeniser]
         free, most = [word for word in map(str, given or _WORDS) if word not in used], 1
     else:
         used = [spec.occluder for spec in specs]

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from irframe.audit._arguments import explainers_for
-from irframe.audit._extents import by_unit, credit, extent
+from irframe.audit._extents import by_unit, credit
 from irframe.audit._probe import Probe, seed_for
 from irframe.audit._result import Audit, counted
 from irframe.composition.discovery import registry
@@ -62,7 +62,7 @@ def findings(
         for effect in first.effects[:LEADING]
         if effect.significant and abs(effect.weight) >= _MINOR * abs(first.effects[0].weight)
     ]
-    places = np.array([extent(effect.concept, first.subject) for effect in leading], bool)
+    places = np.array([effect.concept.extent(first.subject) for effect in leading], bool)
     places = places.reshape(len(leading), len(probe.owners))
 
     sizes, rows, notes = {}, [], []
@@ -82,7 +82,7 @@ def findings(
             rows.append(
                 (effect.label, name, weight, size, bool(size * own > 0 and abs(size) >= _SURVIVES * abs(own)))
             )
-        if name != base and effects and not (places & extent(effects[0].concept, explanation.subject)).any():
+        if name != base and effects and not (places & effects[0].concept.extent(explanation.subject)).any():
             notes.append(f"With {name}, something else leads: {effects[0].label}.")
 
     frame = pd.DataFrame(rows, columns=["finding", "change", "weight", "size", "survives"])

@@ -14,16 +14,15 @@ from typing import Any, NamedTuple
 import attrs
 import msgspec
 
+from irframe.api.records import fingerprint
+from irframe.api.space import Task
 from irframe.cli.inputs import Inputs, open_inputs
 from irframe.cli.models import load_model, model_file
 from irframe.cli.readers import Reading
 from irframe.cli.saved import read_results
 from irframe.cli.streams import with_flags
-from irframe.engine.ledger import Asking, Ledger
-from irframe.engine.run import Run
 from irframe.errors import InputError
 from irframe.explainer import Explainer
-from irframe.modalities.records import fingerprint
 from irframe.results.comparison import Comparison
 from irframe.results.explanation import Explanation
 from irframe.results.failure import Failure
@@ -103,7 +102,7 @@ class Batch:
         results = islice(read_results(path), lines)
         saved, ahead = tee(each for each in results if isinstance(each, Explanation))
         pairs = zip(saved, self.inputs.pick(map(_place, ahead)), strict=True)
-        run = Run(self.explainer.model, self.explainer.spec.batch_size)
+        run = self.explainer.engine.scheduler()
         most, moved, last = 0.0, [], []
         for _, members in groupby(pairs, lambda pair: _place(pair[0]) // self.inputs.group):
             group = list(members)
@@ -123,11 +122,11 @@ class Batch:
                     return f"Instance {_place(then)}: {differences[0]}"
         return None
 
-    def _drift(self, saved: Explanation, instance: Any) -> Asking[float]:
-        space, _ = self.explainer.spaces.open(instance)
-        (outputs,) = yield from Ledger().ask(space, [space.locality.instance[None]])
+    def _drift(self, saved: Explanation, instance: Any) -> Task[float]:
+        engine = self.explainer.engine
+        outputs = yield from engine.oracle(engine.open(instance).space).own()
         column = 0 if saved.target is None else self.explainer.model.column(saved.target)
-        return abs(float(outputs[0, column]) - saved.prediction)
+        return abs(float(outputs[column]) - saved.prediction)
 
     def _stream(self, instances: Iterable[Any]) -> Generator[Explanation | Failure, None, None]:
         yield from self.explainer.stream(instances, **self.options, progress=False)
@@ -136,7 +135,7 @@ class Batch:
     def _run(self) -> str:
         inputs, model = self.inputs, self.explainer.model
         code = model_file(self.model)
-        spec = self.explainer.spaces.spec_for(inputs.modality).to_mapping()
+        spec = self.explainer.engine.spec_for(inputs.modality).to_mapping()
         names = [str(each.relative_to(inputs.path)) for each in inputs.files]
         settings = spec, self.options["target"], model.given_classes, model.given_outputs, self.reading
         parts = (

@@ -1,14 +1,15 @@
 """`irframe list` and `irframe show`: the components that are installed."""
 
 import json
+from contextlib import suppress
 from typing import Any
 
 import click
 
+from irframe.api.hooks import ALL_KINDS, KINDS, plural
 from irframe.cli.streams import note
 from irframe.composition.discovery import BUILT_IN, Entry, registry
 from irframe.errors import PluginError
-from irframe.hookspecs import ALL_KINDS, KINDS, plural
 
 
 @click.command("list")
@@ -49,10 +50,10 @@ def show(kind: str, name: str) -> None:
     click.echo(
         f"{title}, from {entry.provider} {entry.version}\n\n{inspect.cleandoc(cls.__doc__ or entry.summary)}"
     )
-    if entry.kind not in KINDS:
-        return
     options = options_of(cls).values()
     _section("Options", {f"{each.name}{_default(each.default)}": _type(each.hint) for each in options})
+    if entry.kind not in KINDS:
+        return
     _section("Combines with", _partners(entry))
     click.echo(
         f"\nUse it with: --{entry.kind} {registry().name_of(entry)}{':OPTION=VALUE,...' if options else ''}"
@@ -101,20 +102,20 @@ def _type(hint: Any) -> str:
 
 def _partners(entry: Entry) -> dict[str, str]:
     """For each modality that the component serves, the other slots' components that can join it."""
+    from irframe.api.choice import Capabilities, capabilities_of
     from irframe.composition.pairing import serves
 
-    classes = {}
+    declared: dict[Entry, Capabilities] = {}
     for other in registry().components:
-        try:
-            classes[other] = other.load()
-        except PluginError:
-            continue
-    served = serves(entry.kind, classes[entry])
+        with suppress(PluginError, ValueError):
+            declared[other] = capabilities_of(other.kind, other.load())
+    declared[entry] = capabilities_of(entry.kind, entry.load())
+    served = serves(entry.kind, declared[entry])
     partners: dict[str, list[str]] = {"modalities": list(served)}
-    for other, cls in classes.items():
-        pair = {entry.kind: classes[entry], other.kind: cls}
-        raw = getattr(pair.get("discretiser"), "learns_from", None) == "nothing"
-        clash = raw and "surrogate" in pair and not getattr(pair["surrogate"], "reads_columns", False)
-        if other.kind != entry.kind and not clash and set(served) & set(serves(other.kind, cls)):
+    for other, can in declared.items():
+        pair = {entry.kind: declared[entry], other.kind: can}
+        raw = pair.get("discretiser", Capabilities()).learns_from == "nothing"
+        clash = raw and "surrogate" in pair and not pair["surrogate"].reads_columns
+        if other.kind != entry.kind and not clash and set(served) & set(serves(other.kind, can)):
             partners.setdefault(f"{other.kind}s", []).append(registry().name_of(other))
     return {heading: ", ".join(names) for heading, names in partners.items()}

@@ -8,7 +8,6 @@ import click
 from irframe import files
 from irframe.cli.options import OUTPUT, spec_options
 from irframe.cli.outputs import check_outputs
-from irframe.composition.presets import MODALITIES
 from irframe.errors import SpecError, listed
 
 if TYPE_CHECKING:
@@ -22,18 +21,16 @@ _AUTOMATIC = {
 
 
 @click.command()
-@click.option("--modality", type=click.Choice(MODALITIES), help="Needed only if the other flags fit several.")
 @spec_options
 @click.option("-o", "--output", type=OUTPUT, help="Write the TOML to a file, not to standard output.")
-def compose(modality: str | None, spec: "Spec", output: Path | None) -> None:
+def compose(spec: "Spec", output: Path | None) -> None:
     """Check settings, and print them as a spec for --spec."""
     check_outputs([output] if output else [])
-    if modality is None and len(spec.modalities) > 1:
+    if (modality := spec.implied) is None:
         raise SpecError(
             f"These settings fit {listed(spec.modalities)}, whose defaults differ. "
             f"Choose one, as in --modality {spec.modalities[0]}."
         )
-    modality = modality or spec.modalities[0]
     resolved = spec.resolve(modality)
     lines = [f"# An irframe spec for the modality {modality!r}. Use it with: irframe explain ... --spec FILE"]
     lines += [

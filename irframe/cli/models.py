@@ -10,10 +10,10 @@ from typing import Any
 
 import cloudpickle
 
+from irframe.api.adapter import Adapter
 from irframe.cli.streams import aside
 from irframe.composition.discovery import registry
 from irframe.errors import ModelError, blame, unknown
-from irframe.models.adapter import Adapter
 
 _FORMS = (
     "Give a model's file, package.module:name, file.py:name, or ADAPTER:NAME (see `irframe list adapter`)."

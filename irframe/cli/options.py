@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
+from irframe.api.hooks import KINDS
 from irframe.errors import SpecError, brief
-from irframe.hookspecs import KINDS
 
 if TYPE_CHECKING:
     from irframe.composition.spec import Spec
@@ -75,10 +75,12 @@ def _bundle(argument: str, build: Callable[..., Any], **options: Decorator) -> D
     return decorate
 
 
-def _spec(spec: str | None, **settings: Any) -> "Spec":
+def _spec(spec: str | None, own: dict[str, str] | None, **settings: Any) -> "Spec":
+    from irframe.composition.shorthand import Typed
     from irframe.composition.spec import Spec
 
     given = {name: value for name, value in settings.items() if value is not None}
+    given |= {name: Typed(value) for name, value in (own or {}).items()}
     return Spec(**given) if spec is None else Spec.load(spec).replace(**given)
 
 
@@ -98,6 +100,17 @@ spec_options = _bundle(
         kind: click.option(f"--{kind}", metavar="NAME[:OPTION=VALUE,...]", help=f"See: irframe list {kind}")
         for kind in KINDS
     },
+    modality=click.option(
+        "--modality", help="What the input is, where it does not say. See: irframe list modality"
+    ),
+    own=click.option(
+        "--set",
+        "own",
+        multiple=True,
+        callback=_definitions,
+        metavar="NAME=VALUE",
+        help="A setting of a plugin's modality.",
+    ),
     samples=click.option(
         "--samples", type=int, help="Fix the neighbourhood's size. Unset, it grows until settled."
     ),

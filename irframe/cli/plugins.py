@@ -6,9 +6,9 @@ from pathlib import Path
 
 import click
 
+from irframe.api.hooks import ALL_KINDS, KINDS, plural
 from irframe.composition.discovery import registry
 from irframe.errors import IrframeError, NoExampleError, listed
-from irframe.hookspecs import ALL_KINDS, KINDS, plural
 
 
 @click.group(invoke_without_command=True)

@@ -7,11 +7,12 @@ from pathlib import Path
 from string import Template
 from tempfile import TemporaryDirectory
 
+from irframe.api.hooks import plural
 from irframe.composition.discovery import BUILT_IN, registry
 from irframe.errors import InputError, brief
-from irframe.hookspecs import plural
 
 _SUMMARIES = {
+    "modality": "A set of items, such as a shopping basket.",
     "segmenter": "Horizontal bands.",
     "occluder": "A black and white chequerboard.",
     "tokeniser": "Clauses: the text between punctuation marks.",
@@ -20,7 +21,10 @@ _SUMMARIES = {
     "surrogate": "Ridge regression on the strongest concepts.",
     "adapter": "A scorecard, with its own cut-off.",
 }
-_USES = {"adapter": "Pass one of its models to `irframe.explain`, or to `irframe explain --model`."}
+_USES = {
+    "modality": "Pass one of its instances to `irframe.explain`.",
+    "adapter": "Pass one of its models to `irframe.explain`, or to `irframe explain --model`.",
+}
 
 
 def write_plugin(name: str, kind: str, folder: str | os.PathLike[str]) -> Path:

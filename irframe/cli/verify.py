@@ -133,10 +133,8 @@ def _summary(results: _Results) -> tuple[str, dict[str, Any]]:
 def _reference(explanation: "Explanation", path: Path, model: Any, reading: "Reading") -> Any:
     """The data, with the columns and kinds that the explained row has."""
     from irframe.cli.readers.reference import read_reference
-    from irframe.modalities.table.records import Row
 
-    row = explanation.subject
-    assert isinstance(row, Row)
+    row: Any = explanation.subject
     named = all(isinstance(name, str) for name in row.columns)
     frame = read_reference(path, model, reading, row.columns if named else None)
     return frame.to_numpy() if row.form == "array" and not named else frame

@@ -1,11 +1,9 @@
 """Filling one slot of a spec with a component."""
 
 from collections.abc import Mapping
-from contextlib import AbstractContextManager
 from typing import Any
 
-import attrs
-
+from irframe.api.choice import Choice
 from irframe.composition import shorthand
 from irframe.composition.discovery import registry
 from irframe.composition.options import bind, options_of, written
@@ -21,35 +19,6 @@ METHODS = {
 }
 OBJECT = "object/"
 """The prefix of the name of a component that no plugin offers."""
-
-
-@attrs.frozen
-class Choice:
-    """A component's name and all its options. One that was read from an explanation is not loaded."""
-
-    kind: str
-    name: str
-    options: dict[str, Any] = attrs.field(hash=False)
-    component: Any = attrs.field(default=None, eq=False, repr=False)
-    provider: str = attrs.field(default="", eq=False, repr=False)
-
-    def __str__(self) -> str:
-        options = ",".join(f"{key}={brief(value, 40)}" for key, value in self.options.items())
-        return f"{self.name}:{options}" if options else self.name
-
-    @property
-    def title(self) -> str:
-        origin = f" from {self.provider}" if self.provider else ""
-        return f"The {self.kind} {self.name!r}{origin}"
-
-    def running(self) -> AbstractContextManager[None]:
-        """Blame this component for any exception in the block."""
-        return blame(self.title, PluginError)
-
-    def expect(self, holds: object, rule: str) -> None:
-        """Blame this component if what it returned breaks a rule of its protocol."""
-        if not holds:
-            raise PluginError(f"{self.title} must {rule}.")
 
 
 def choose(kind: str, value: object) -> Choice:

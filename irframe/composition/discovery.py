@@ -9,9 +9,9 @@ from typing import NamedTuple
 
 import pluggy
 
-from irframe import hookspecs
+from irframe.api import hooks as hookspecs
+from irframe.api.hooks import ALL_KINDS, BASES, Offer, plural
 from irframe.errors import PluginError, SpecError, blame, listed, unknown
-from irframe.hookspecs import ALL_KINDS, BASES, Offer, plural
 
 BUILT_IN = "irframe"
 

@@ -77,7 +77,7 @@ def written(component: object) -> dict[str, Any]:
 def plain(value: Any) -> Any:
     """Lists, dicts, strings and numbers in place of richer values. What has no such form is named."""
     if type(value).__name__ == "ndarray" and value.ndim > 1 and value.dtype.kind in "biuf":
-        from irframe.values.packing import pack
+        from irframe.api.packing import pack
 
         return pack(value)
     value = _builtin(value)
@@ -139,7 +139,7 @@ def _convert(value: Any, option: Option) -> Any:
 
 def _array(value: Any) -> Any:
     """Unpack an array that a spec holds. Anything else is left for the field's own converter."""
-    from irframe.values.packing import PREFIX, unpack
+    from irframe.api.packing import PREFIX, unpack
 
     return unpack(value) if isinstance(value, str) and value.startswith(PREFIX) else value
 

@@ -2,31 +2,45 @@
 
 import numpy as np
 
+from irframe.api.choice import Choice
+from irframe.api.records import saved_value
+from irframe.api.space import Task
 from irframe.composition.discovery import BUILT_IN, registry
+from irframe.composition.spec import Spec
 from irframe.engine.diagnosis import diagnose, tie_warnings
 from irframe.engine.fitting import Fitted, pairs_of
 from irframe.engine.inference import stderr
-from irframe.engine.ledger import Asking
-from irframe.engine.neighbourhood import Neighbourhood
+from irframe.engine.oracle import Oracle
 from irframe.engine.rules import read_tree
-from irframe.hookspecs import KINDS
-from irframe.modalities.records import plain
 from irframe.results.explanation import Explanation, Stop
-from irframe.results.parts import Counterfactual, Effect, Interaction, Provenance, Threshold, Tie
+from irframe.results.parts import (
+    Counterfactual,
+    Effect,
+    Interaction,
+    Provenance,
+    SavedFormula,
+    Term,
+    Threshold,
+    Tie,
+)
 
 _RIVALS = 5
 
 
 def assemble(
-    around: Neighbourhood,
+    oracle: Oracle,
     fitted: Fitted,
+    spec: Spec,
+    modality: str,
     stopped: Stop,
     counterfactuals: list[Counterfactual],
     together: list[int] | None,
-    notes: list[str],
-) -> Asking[Explanation]:
-    """`together` lists the outputs that were asked for at once, and `notes` are further warnings."""
-    model, concepts, ranking, column = around.run.model, fitted.concepts, fitted.ranking, fitted.design.column
+    by_default: bool,
+) -> Task[Explanation]:
+    """`together` lists the outputs that were asked for at once, and `by_default` says that none was."""
+    assert spec.surrogate
+    model, space, around, fit = oracle.model, oracle.space, fitted.around, fitted.fit
+    concepts, ranking, column = fitted.concepts, fitted.ranking, fitted.design.column
     order = ranking.order
     effects = [
         Effect(label=concepts.label(index), weight=weight, stderr=error, concept=concepts.record(index))
@@ -34,55 +48,69 @@ def assemble(
             order.tolist(), ranking.weights[order].tolist(), ranking.stderrs[order].tolist(), strict=True
         )
     ]
-    prediction, intercept = float(around.own[column]), float(fitted.fit.intercept)
-    surrogate = intercept + sum(effect.weight for effect in effects)
-    interactions = _interactions(around, fitted)
-    fidelity, warnings = yield from diagnose(around, fitted, surrogate, bool(interactions))
-    ties = _ties(fitted)
+    prediction, intercept = fitted.design.prediction, float(fit.intercept)
+    total = intercept + sum(effect.weight for effect in effects)
+    surrogate = float(fit.formula.predict(np.ones((1, len(concepts))))[0]) if fit.formula else total
+    interactions, ties = _interactions(fitted, spec.surrogate), _ties(fitted)
+    fidelity, warnings = yield from diagnose(oracle, fitted, surrogate, bool(interactions))
+    if by_default and not model.decider() and len(around.own) > 1:
+        note = (
+            f"Of the model's {len(around.own)} values, the largest is explained. Choose another with target=."
+        )
+        warnings.insert(0, note)
     if stopped == "budget":
         warnings.append(
-            f"The leading effects had not settled after {len(around.ledger):,} queries. "
+            f"The leading effects had not settled after {oracle.queries:,} queries. "
             "A higher max_queries would narrow their intervals."
         )
-    decider, decision = model.decider(column), (yield from around.decision(column))
-    decisions = (yield from around.decide(around.points, around.outputs, column)) if fitted.fit.tree else None
-    tree, rules = read_tree(fitted, decider, decisions) if fitted.fit.tree else ([], [])
-    cut_off = (
-        decider.cut_off if decider and (model.threshold is not None or model.adapter.threshold) else None
-    )
-    if tree and decider and not counterfactuals:
+    if fitted.searches and not counterfactuals:
         warnings.append("No change was found that flips the model's decision.")
+    decider, decision = model.decider(column), (yield from oracle.decision(around.own, column))
+    stated = decider.cut_off if decider and (model.threshold is not None or model.adapter.threshold) else None
+    tree, rules = yield from read_tree(oracle, fitted)
     return Explanation(
-        target=plain(model.label(column)),
+        modality=modality,
+        target=saved_value(model.label(column)),
         prediction=prediction,
         units=model.units,
-        decision=None if decider is None or decision is None else plain(decider.labels[decision]),
-        threshold=cut_off
-        and Threshold(target=plain(model.label(cut_off.column)), value=float(cut_off.value)),
+        decision=None if decider is None or decision is None else saved_value(decider.labels[decision]),
+        threshold=stated
+        and Threshold(target=saved_value(model.label(stated.column)), value=float(stated.value)),
+        anchored=spec.surrogate.can.anchored,
         intercept=intercept,
         effects=effects,
-        remainder=prediction - surrogate,
+        remainder=prediction - total,
         interactions=interactions,
+        formula=_formula(fitted),
         fidelity=fidelity,
-        queries=len(around.ledger),
+        queries=oracle.queries,
         stopped=stopped,
         ties=ties,
-        held=around.space.held,
-        warnings=[*around.space.warnings, *notes, *warnings, *tie_warnings(ties, effects)],
+        held=space.held,
+        warnings=[*space.warnings, *warnings, *tie_warnings(ties, effects)],
         tree=tree,
         rules=rules,
         counterfactuals=counterfactuals,
-        subject=around.space.subject(),
-        spec=around.spec,
-        provenance=_provenance(around, together),
+        subject=space.subject(),
+        spec=spec,
+        provenance=_provenance(oracle, spec, modality, together),
     )
 
 
-def _interactions(around: Neighbourhood, fitted: Fitted) -> list[Interaction]:
-    assert around.spec.surrogate
+def _formula(fitted: Fitted) -> SavedFormula | None:
+    if not (formula := fitted.fit.formula):
+        return None
+    terms = [
+        Term(concepts=tuple(map(fitted.concepts.record, members)), weight=float(weight))
+        for members, weight in formula.terms.items()
+    ]
+    return SavedFormula(intercept=float(formula.intercept), terms=terms, link=formula.link)
+
+
+def _interactions(fitted: Fitted, surrogate: Choice) -> list[Interaction]:
     concepts = fitted.concepts
     pairs = []
-    for pair in pairs_of(fitted, around.spec.surrogate):
+    for pair in pairs_of(fitted, surrogate):
         first, second = sorted(map(int, pair.concepts))
         labels = concepts.label(first), concepts.label(second)
         pairs.append(
@@ -125,15 +153,18 @@ def _ties(fitted: Fitted) -> list[Tie]:
     return ties
 
 
-def _provenance(around: Neighbourhood, together: list[int] | None) -> Provenance:
-    model, versions = around.run.model, registry().versions
-    providers = [BUILT_IN, *(choice.provider for kind in KINDS if (choice := getattr(around.spec, kind)))]
+def _provenance(oracle: Oracle, spec: Spec, modality: str, together: list[int] | None) -> Provenance:
+    model, versions = oracle.model, registry().versions
+    providers = [BUILT_IN, registry().find("modality", modality).provider]
+    adapter = f"{type(model.adapter).__module__}:{type(model.adapter).__qualname__}"
+    providers += [entry.provider for entry in registry().of_kind("adapter") if entry.target == adapter]
+    providers += [each.provider for each in spec.settings().values() if isinstance(each, Choice)]
     return Provenance(
         versions={name: versions[name] for name in providers if name in versions},
         model=model.adapter.name,
-        instance=around.space.fingerprint(),
-        data=around.space.data_fingerprint,
-        classes=None if model.given_classes is None else tuple(map(plain, model.given_classes)),
+        instance=oracle.space.fingerprint(),
+        data=oracle.space.data_fingerprint,
+        classes=None if model.given_classes is None else tuple(map(saved_value, model.given_classes)),
         outputs=model.given_outputs,
-        targets=None if together is None else tuple(plain(model.label(column)) for column in together),
+        targets=None if together is None else tuple(saved_value(model.label(column)) for column in together),
     )

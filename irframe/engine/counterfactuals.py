@@ -7,29 +7,33 @@ number back towards the instance's own.
 
 import numpy as np
 
+from irframe.api.arrays import Array, Bools, Floats, Ints
+from irframe.api.records import saved_value
+from irframe.api.sampling import component_rng
+from irframe.api.space import Task
 from irframe.engine.fitting import Fitted
-from irframe.engine.ledger import Asking
-from irframe.engine.neighbourhood import Neighbourhood
+from irframe.engine.oracle import Oracle
 from irframe.engine.rules import places
-from irframe.modalities.records import plain
 from irframe.results.parts import Counterfactual
-from irframe.values.arrays import Array, Bools, Floats, Ints
 
 _MOST = 3
 _VALUES = 12  # tried for each column
 _ZOOMS = 3
 _GENERATIONS = 10
-_BROOD = 96
+_OFFSPRING = 96
 
 
-def find_counterfactuals(around: Neighbourhood, fitted: Fitted, budget: int) -> Asking[list[Counterfactual]]:
+def find_counterfactuals(
+    oracle: Oracle, fitted: Fitted, budget: int, seed: int
+) -> Task[list[Counterfactual]]:
     """`budget` is the most queries for the whole explanation."""
-    column = fitted.design.column
-    decision = yield from around.decision(column)
-    decisions = yield from around.decide(around.points, around.outputs, column)
-    if decision is None or decisions is None:
+    if not fitted.searches:
         return []
-    search = _Search(around, budget, column, decision, decisions)
+    around, column = fitted.around, fitted.design.column
+    decision = yield from oracle.decision(around.own, column)
+    decisions = yield from oracle.decisions(around.points, around.outputs, column)
+    assert decision is not None and decisions is not None
+    search = _Search(oracle, fitted, budget, decision, decisions, component_rng(seed))
     yield from search.ask(_towards_leaves(search, fitted))
     yield from search.ask(
         search.single_changes(np.argsort(-search.influence(), kind="stable")[: search.room // 3])
@@ -50,12 +54,12 @@ def find_counterfactuals(around: Neighbourhood, fitted: Fitted, budget: int) -> 
         if not any(search.covers(pruned, other) for other in found):
             nearer = yield from search.shrink(pruned)
             found = [other for other in found if not search.covers(other, nearer)] + [nearer]
-    space = around.space
+    space = oracle.space
     return [
         Counterfactual(
-            label=space.supposing(changes := space.changes(search.points[index])),
+            label=space.describe_changes(changes := space.changes(search.points[index])),
             changes=tuple(changes),
-            decision=plain(search.decider.labels[search.decisions[index]]),
+            decision=saved_value(search.decider.labels[search.decisions[index]]),
             prediction=float(search.outputs[index, fitted.design.column]),
             subject=space.subject(search.points[index]),
         )
@@ -67,13 +71,20 @@ class _Search:
     """Every labelled point so far, with the units in which it differs and its margin for the old decision."""
 
     def __init__(
-        self, around: Neighbourhood, budget: int, column: int, decision: int, decisions: Ints
+        self,
+        oracle: Oracle,
+        fitted: Fitted,
+        budget: int,
+        decision: int,
+        decisions: Ints,
+        rng: np.random.Generator,
     ) -> None:
-        decider, table = around.run.model.decider(column), around.space.locality.table
+        around, space, column = fitted.around, oracle.space, fitted.design.column
+        decider, table = oracle.model.decider(column), space.locality.table
         assert decider
-        self.around, self.budget, self.rng = around, budget, around.rng
+        self.oracle, self.budget, self.rng, self.exact = oracle, budget, rng, around.exact
         self.column, self.decider, self.decision = column, decider, decision
-        self.instance, self.units = around.space.locality.instance, around.space.units
+        self.locality, self.instance, self.units = space.locality, space.locality.instance, space.units
         self.private = np.zeros(self.units.max() + 1, bool)
         """The units that never change, since that would show another row's private value."""
         self.private[self.units[[each.private for each in table.columns] if table else []]] = True
@@ -96,16 +107,16 @@ class _Search:
 
     @property
     def room(self) -> int:
-        return max(0, self.budget - len(self.around.ledger))
+        return max(0, self.budget - self.oracle.queries)
 
-    def ask(self, points: Array) -> Asking[list[int]]:
+    def ask(self, points: Array) -> Task[list[int]]:
         """Label as many points as the budget allows, and say where those that flip the decision now are."""
-        points = points if self.around.exact else points[: self.room]
+        points = points if self.exact else points[: self.room]
         if not len(points):
             return []
         points = self.keeping(points, ~self.private)
-        (outputs,) = yield from self.around.ledger.ask(self.around.space, [points])
-        decisions = yield from self.around.decide(points, outputs, self.column)
+        outputs = yield from self.oracle.outputs(points)
+        decisions = yield from self.oracle.decisions(points, outputs, self.column)
         assert decisions is not None
         start = len(self.points)
         self.points += list(points)
@@ -152,7 +163,7 @@ class _Search:
     def offspring(self) -> Array:
         """Mixes of the points that came nearest to flipping, with some values from anywhere in the sample."""
         _, first = np.unique(self.margins, return_index=True)
-        count, width = min(_BROOD, self.room // 4), self.changed.shape[1]
+        count, width = min(_OFFSPRING, self.room // 4), self.changed.shape[1]
         mothers, fathers = self.rng.choice([self.points[index] for index in first[:8]], (2, count))
         strangers = self.drawn[self.rng.integers(len(self.drawn), size=count)]
         dice = self.rng.random((count, width))[:, self.units]
@@ -160,7 +171,7 @@ class _Search:
             dice < min(0.5, max(0.15, 2 / width)), strangers, np.where(dice < 0.6, mothers, fathers)
         )
 
-    def prune(self, index: int) -> Asking[int]:
+    def prune(self, index: int) -> Task[int]:
         """Undo changes until undoing any one more would bring the old decision back."""
         while (count := int(self.changed[index].sum())) > 1:
             point, changed = self.points[index], self.changed[index]
@@ -174,9 +185,9 @@ class _Search:
             index = [spare[0], *(yield from self.ask(self.keeping(point, changed & ~together)))][-1]
         return index
 
-    def shrink(self, index: int) -> Asking[int]:
+    def shrink(self, index: int) -> Task[int]:
         """Move each changed number to the drawn value nearest the instance's that still flips the decision."""
-        table = self.around.space.locality.table
+        table = self.locality.table
         if table is None:
             return index
         alone = np.bincount(self.units)[self.units] == 1
@@ -195,7 +206,7 @@ class _Search:
         return (yield from self.prune(index))
 
     def _changed(self, points: Array) -> Bools:
-        differs = self.around.space.locality.differs(points)
+        differs = self.locality.differs(points)
         if np.array_equal(self.units, np.arange(len(self.units))):
             return differs
         by_unit = np.argsort(self.units, kind="stable")

@@ -4,10 +4,10 @@ import math
 
 import numpy as np
 
+from irframe.api.space import Task
 from irframe.engine.fitting import Fitted
 from irframe.engine.inference import LEADING
-from irframe.engine.ledger import Asking
-from irframe.engine.neighbourhood import Neighbourhood
+from irframe.engine.oracle import Oracle
 from irframe.results.parts import Effect, Fidelity, Tie
 
 _POOR_R2 = 0.5
@@ -16,14 +16,16 @@ _WIDE_GAP = 0.3  # of the outputs' range: two deviations, or the instance's dist
 
 
 def diagnose(
-    around: Neighbourhood, fitted: Fitted, surrogate: float, paired: bool
-) -> Asking[tuple[Fidelity, list[str]]]:
+    oracle: Oracle, fitted: Fitted, surrogate: float, paired: bool
+) -> Task[tuple[Fidelity, list[str]]]:
     """`surrogate` is its prediction for the instance, and `paired` says that it found pairs."""
     design, fit = fitted.design, fitted.fit
-    prediction = float(around.own[design.column])
+    prediction = design.prediction
     target = fitted.ranking.followed
     scored = np.isfinite(fit.held_out)
-    weights = design.weights * scored
+    weights = (
+        next(each for each in (fit.scoring, design.scoring, design.weights) if each is not None) * scored
+    )
     weights /= weights.sum() or 1.0
     mean = float(weights @ target)
     deviation = math.sqrt(weights @ np.square(target - mean))
@@ -44,7 +46,7 @@ def diagnose(
         )
     says = f"it gives {surrogate:.3g} where the model gives {prediction:.3g}"
     wide = _WIDE_GAP * max(2 * deviation, abs(prediction - mean)) + 1e-9 * abs(prediction)
-    if (yield from _disagrees(around, design.column, surrogate)):
+    if (yield from _disagrees(oracle, fitted, surrogate)):
         warnings.append(f"The surrogate disagrees with the model's decision for this instance: {says}.")
     elif fit.followed is None and fidelity.gap > wide:
         warnings.append(f"The surrogate is a poor fit at the instance itself: {says}.")
@@ -73,10 +75,10 @@ def _listed(names: list[str]) -> str:
     return "; ".join(names[:6]) + (f"; and {len(names) - 6} more" if len(names) > 6 else "")
 
 
-def _disagrees(around: Neighbourhood, column: int, surrogate: float) -> Asking[bool]:
+def _disagrees(oracle: Oracle, fitted: Fitted, surrogate: float) -> Task[bool]:
     """Whether the target would win under one and lose under the other."""
-    model, own = around.run.model, around.own
-    decider, decision = model.decider(column), (yield from around.decision(column))
+    model, around, own, column = oracle.model, fitted.around, fitted.around.own, fitted.design.column
+    decider, decision = model.decider(column), (yield from oracle.decision(own, column))
     if decider is None or (model.exclusive and not model.probabilities):
         return False
     others = own.sum() - own[column]
@@ -91,5 +93,5 @@ def _disagrees(around: Neighbourhood, column: int, surrogate: float) -> Asking[b
         return True
     # The model's cut-off may be anywhere, so it is asked about the point whose output is nearest the surrogate's.
     nearest = [int(np.abs(around.outputs[:, column] - surrogate).argmin())]
-    there = yield from around.decide(around.points[nearest], around.outputs[nearest], column)
+    there = yield from oracle.decisions(around.points[nearest], around.outputs[nearest], column)
     return there is not None and (there[0] == target) != (decision == target)

@@ -2,110 +2,90 @@
 
 from typing import NamedTuple
 
-import attrs
 import numpy as np
 
-from irframe.composition.choice import Choice
+from irframe.api.arrays import Bools, Floats, read_only
+from irframe.api.choice import Choice
+from irframe.api.fitting import Design, Fit, Node, Pair
+from irframe.api.sampling import component_rng
+from irframe.api.space import Concepts, Task
+from irframe.composition.spec import Spec
 from irframe.engine.inference import Ranking
-from irframe.engine.ledger import Asking, Order
 from irframe.engine.neighbourhood import Neighbourhood
-from irframe.engine.plan import check_enough
-from irframe.engine.repeats import discount_copies
-from irframe.engine.representation import check_cells
-from irframe.errors import InputError, SpecError
-from irframe.modalities.space import Concepts
-from irframe.modalities.table.privacy import anonymised, without_others
-from irframe.values.arrays import Bools, Floats, read_only
-from irframe.values.cells import Evidence
-from irframe.values.fitting import Design, Fit, Node, Pair
+from irframe.engine.oracle import Oracle
+from irframe.engine.rounds import checked_weights
+from irframe.errors import SpecError
 
 
 class Fitted(NamedTuple):
+    around: Neighbourhood
     concepts: Concepts
     encoded: Bools
     design: Design
     fit: Fit
     ranking: Ranking
+    searches: bool
+    """Whether counterfactuals will be looked for."""
 
 
-def fit_target(around: Neighbourhood, concepts: Concepts, column: int) -> Asking[Fitted]:
-    spec, locality = around.spec, around.space.locality
-    assert spec.surrogate and spec.top
-    raw = around.learns_from == "nothing"
-    if not raw and not len(concepts):
-        raise InputError(
-            "There are no concepts to explain with: the discretiser found no column that varies."
-        )
-    if not around.exact:
-        check_enough(len(around.points), len(concepts), spec, around.space, around.exhausted)
+def fit_target(
+    oracle: Oracle, around: Neighbourhood, concepts: Concepts, column: int, spec: Spec
+) -> Task[Fitted]:
+    surrogate, space = spec.surrogate, oracle.space
+    assert surrogate and spec.sampler and spec.top
     encoded = read_only(concepts.encode(around.points))
-    wanted = getattr(spec.surrogate.component, "reads_decisions", False)
-    decisions = (yield from around.decide(around.points, around.outputs, column)) if wanted else None
-    weights = _weights(around, encoded, column)
+    weights = _weights(space.reweigh(around.answers(column)), around, encoded, spec.sampler)
+    decisions = baseline = None
+    if surrogate.can.reads_decisions:
+        decisions = yield from oracle.decisions(around.points, around.outputs, column)
+    if surrogate.can.anchored:
+        means = yield from oracle.once(
+            "baseline", lambda predict: predict(space.baseline_points()).mean(axis=0)
+        )
+        baseline = float(means[column])
     design = Design(
         concepts=encoded,
         outputs=around.outputs,
         column=column,
-        probabilities=around.run.model.probabilities,
+        probabilities=oracle.model.probabilities,
         decisions=decisions,
         weights=weights,
         replicates=around.replicates,
         top=spec.top,
-        raw=Evidence(
-            table=locality.table,
-            instance=locality.instance,
-            rows=anonymised(around.points, locality),
-            weights=weights,
-        )
-        if raw and locality.table
-        else None,
+        raw=concepts.raw(around.points, weights),
+        around=space.locality,
+        points=around.points,
+        prediction=float(around.own[column]),
+        baseline=baseline,
+        scoring=around.scoring,
     )
-    fit = yield Order(_Fitter(spec.surrogate), (around, design))
-    spec.surrogate.expect(isinstance(fit, Fit), "return an irframe.Fit")
-    if design.raw:
-        check_cells(fit.cells, design.raw.table, design.raw.instance, spec.surrogate)
-        concepts = around.space.concepts(without_others(fit.cells, locality))
-        encoded = concepts.encode(around.points)
-    with spec.surrogate.running():
-        _check(fit, design, len(concepts), spec.surrogate)
-    return Fitted(concepts, encoded, design, fit, Ranking(fit, design, encoded))
+    with surrogate.running():
+        fit = surrogate.component.fit(design, component_rng(spec.seed))
+        surrogate.expect(isinstance(fit, Fit), "return an irframe.Fit")
+        if (chosen := concepts.chosen_by(fit)) is not concepts:
+            concepts, encoded = chosen, chosen.encode(around.points)
+        check_fit(fit, design, len(concepts), surrogate)
+    searches = fit.wants_counterfactuals and oracle.model.decider(column) is not None
+    return Fitted(around, concepts, encoded, design, fit, Ranking(fit, design, encoded), searches)
 
 
-@attrs.frozen
-class _Fitter:
-    """Fills the orders for one surrogate."""
-
-    surrogate: Choice
-
-    def __call__(self, items: list[tuple[Neighbourhood, Design]]) -> list[Fit]:
-        component = self.surrogate.component
-        with self.surrogate.running():
-            if hasattr(component, "fit_many"):
-                fits = list(component.fit_many([design for _, design in items]))
-            else:
-                fits = [component.fit(design, around.rng) for around, design in items]
-        self.surrogate.expect(len(fits) == len(items), "return a Fit for each design from fit_many()")
-        return fits
-
-
-def _weights(around: Neighbourhood, encoded: Bools, column: int) -> Floats:
+def _weights(weights: Floats, around: Neighbourhood, encoded: Bools, sampler: Choice) -> Floats:
     """The sampler's weights times its kernel's, scaled to add up to the number of points that count."""
-    weights = discount_copies(around.weights, around.points, around.outputs[:, column], around.space.locality)
-    if (kernel := around.rounds[0].sample.kernel) and encoded.shape[1]:
-        with around.choice.running():
-            weights = weights * around.checked_weights(kernel(encoded), len(weights))
+    if around.kernel and encoded.shape[1]:
+        with sampler.running():
+            weights = weights * checked_weights(around.kernel(encoded), len(weights), sampler)
     largest = weights.max()
     weights = weights / largest if largest else weights
     effective = weights.sum() ** 2 / (weights @ weights) if largest else 0.0
     if not largest or (not around.exact and effective < min(100, len(weights) / 8)):
         raise SpecError(
-            f"Too few samples count: under the weights of the sampler {around.choice.name!r}, {len(weights):,} are "
+            f"Too few samples count: under the weights of the sampler {sampler.name!r}, {len(weights):,} are "
             f"worth {effective:.1f}. Widen its kernel, or raise samples=."
         )
     return read_only(weights * (effective / weights.sum()))
 
 
-def _check(fit: Fit, design: Design, concepts: int, surrogate: Choice) -> None:
+def check_fit(fit: Fit, design: Design, concepts: int, surrogate: Choice) -> None:
     points, replicates = len(design.weights), len(design.replicates)
     for name, shape in (
         ("weights", (concepts,)),
@@ -141,6 +121,18 @@ def _check(fit: Fit, design: Design, concepts: int, surrogate: Choice) -> None:
         ),
         "give each node of Fit.tree a value for each output, and put it before its children",
     )
+    terms = fit.formula.terms if fit.formula else {}
+    surrogate.expect(
+        all(0 < len(members) <= 2 and 0 <= min(members) <= max(members) < concepts for members in terms),
+        "make each term of Fit.formula of one concept or two",
+    )
+    if design.baseline is not None:
+        ends = fit.intercept, fit.intercept + fit.weights.sum()
+        size = 1e-6 * (np.abs(fit.weights).sum() + abs(design.baseline) + abs(design.prediction))
+        surrogate.expect(
+            np.allclose(ends, (design.baseline, design.prediction), rtol=0, atol=size),
+            "lead from Design.baseline to Design.prediction, as it is anchored",
+        )
 
 
 def pairs_of(fitted: Fitted, surrogate: Choice) -> list[Pair]:

@@ -5,9 +5,9 @@ from functools import cached_property, lru_cache
 import numpy as np
 from scipy.special import stdtrit
 
+from irframe.api.arrays import Bools, Floats, Ints
+from irframe.api.fitting import Design, Fit
 from irframe.results.parts import Z95
-from irframe.values.arrays import Bools, Floats, Ints
-from irframe.values.fitting import Design, Fit
 
 LEADING = 5
 _TOLERANCE = 0.25  # of the largest weight: how wide an interval may be and count as settled

@@ -1,81 +1,104 @@
-"""The loop that explains one instance."""
+"""The loop that explains one instance: draw, ask, fit, and stop when settled."""
 
-from typing import Any
+from typing import Any, NamedTuple
 
+import attrs
+
+from irframe.api.arrays import Ints
+from irframe.api.fitting import Design, Fit
+from irframe.api.sampling import REPLICATES
+from irframe.api.space import Concepts, Space, Task
 from irframe.composition.spec import Spec
 from irframe.engine.assembly import assemble
+from irframe.engine.cache import SharedCache
 from irframe.engine.counterfactuals import find_counterfactuals
 from irframe.engine.fitting import Fitted, fit_target
-from irframe.engine.ledger import Asking
-from irframe.engine.neighbourhood import Neighbourhood
-from irframe.engine.reach import within_reach
-from irframe.engine.representation import represent
-from irframe.engine.run import Run
+from irframe.engine.oracle import Oracle
+from irframe.engine.plan import check_enough, points_needed
+from irframe.engine.rounds import Rounds
 from irframe.errors import ModelError
-from irframe.modalities.space import Space
-from irframe.modalities.text.space import TextSpace
+from irframe.models.model import Model
 from irframe.results.explanation import Explanation, Stop
-from irframe.values.sampling import REPLICATES
 
 
-def investigate(
-    space: Space, spec: Spec, target: Any, run: Run, heard: dict[str, Any] | None = None
-) -> Asking[list[Explanation]]:
-    """An explanation for the target or, if that is a list, for each of them from the same queries."""
+class Trace(NamedTuple):
+    """An explanation, and what it was made from."""
+
+    explanation: Explanation
+    space: Space
+    concepts: Concepts
+    design: Design
+    """With the neighbourhood's `points`, and the model's `outputs` for them."""
+    fit: Fit
+    order: Ints
+    """The concept of each of the explanation's effects."""
+
+
+def explain_instance(
+    space: Space, spec: Spec, modality: str, target: Any, model: Model, shared_cache: SharedCache
+) -> Task[list[Trace]]:
+    """A trace for the target or, if that is a list, for each of them from the same queries."""
     several = isinstance(target, list | tuple)
-    targets = list(target) if several else [] if target is None else [target]
-    if several and not targets:
+    targets = list(target) if several else [target]
+    if not targets:
         raise ModelError("target= is an empty list. Name a class, or leave it out.")
-    if run.model.classes:  # a misspelt target fails before any query
+    if model.classes and target is not None:  # a misspelt target fails before any query
         for each in targets:
-            run.model.column(each)
+            model.column(each)
 
-    ledger = None
-    if isinstance(space, TextSpace) and not run.model.adapter.knows_reach:
-        space, ledger = yield from within_reach(space, spec)
-    around = Neighbourhood(space, spec, run, ledger)
-    yield from around.begin()
-    columns = [run.model.column(each) for each in targets] or [(yield from around.default_column())]
-    representations = [represent(around, column) for column in columns]
-    while True:
-        fits = []
-        for concepts, column in zip(representations, columns, strict=True):
-            fits.append((yield from fit_target(around, concepts, column)))
-        searches = bool(fits[0].fit.tree and any(map(run.model.decider, columns)))
-        # Under a cap on queries, a quarter is kept for counterfactuals.
-        most = around.plan.total * 3 // 4 if searches and spec.max_queries else around.plan.total
-        if stopped := _reason_to_stop(around, fits, most):
-            break
-        yield from around.grow(most)
+    oracle = Oracle(space, model, shared_cache)
+    space = yield from space.probe(oracle, spec.samples or spec.max_queries or space.budget)
+    if space is not oracle.space:
+        oracle = Oracle(space, model, shared_cache, oracle.queries)
+    # A probe's first query is the instance, which the plan counts already.
+    rounds = Rounds(oracle, spec, oracle.spent or max(oracle.queries - 1, 0))
+    fits, stopped = yield from _sample_and_fit(rounds, spec, targets)
 
-    if heard is not None:
-        heard["points"] = around.points
-    notes = []
-    if not targets and not run.model.decider() and len(around.own) > 1:
-        notes.append(
-            f"Of the model's {len(around.own)} values, the largest is explained. Choose another with target=."
-        )
-    explanations = []
+    found = []
     for fitted in fits:
-        budget = spec.max_queries or len(around.ledger) + space.budget
-        found = (yield from find_counterfactuals(around, fitted, budget)) if searches else []
-        explanations.append((found, fitted))
-    together = columns if several else None
-    results = []
-    for found, fitted in explanations:
-        results.append((yield from assemble(around, fitted, stopped, found, together, notes)))
-    return results
+        budget = spec.max_queries or oracle.queries + space.budget
+        found.append((yield from find_counterfactuals(oracle, fitted, budget, spec.seed)))
+    together = [fitted.design.column for fitted in fits] if several else None
+    traces = []
+    for fitted, changes in zip(fits, found, strict=True):
+        made = yield from assemble(oracle, fitted, spec, modality, stopped, changes, together, target is None)
+        design = attrs.evolve(fitted.design, concepts=fitted.encoded)
+        traces.append(Trace(made, space, fitted.concepts, design, fitted.fit, fitted.ranking.order))
+    return traces
 
 
-def _reason_to_stop(around: Neighbourhood, fits: list[Fitted], most: int) -> Stop | None:
-    if around.exact:
+def _sample_and_fit(rounds: Rounds, spec: Spec, targets: list[Any]) -> Task[tuple[list[Fitted], Stop]]:
+    oracle, space, most = rounds.oracle, rounds.space, rounds.plan.total
+    around = yield from rounds.begin()
+    columns = []
+    for target in targets:
+        columns.append((yield from oracle.column(around.own, target)))
+    representations = [space.concepts(rounds.pilot and rounds.pilot.answers(column)) for column in columns]
+    needed = 0 if around.exact else max(points_needed(len(each)) for each in representations)
+    while True:
+        count, fits = len(around.points), []
+        if count >= needed or rounds.exhausted or count >= most or not rounds.choice.can.adaptive:
+            check_enough(count, needed, max(map(len, representations)), spec, space, rounds.exhausted)
+            for concepts, column in zip(representations, columns, strict=True):
+                fits.append((yield from fit_target(oracle, around, concepts, column, spec)))
+            if spec.max_queries and any(fitted.searches for fitted in fits):
+                most = rounds.plan.total * 3 // 4  # the rest is kept for counterfactuals
+            if stopped := _reason_to_stop(rounds, fits, spec, most):
+                return fits, stopped
+        history = around.answers(columns[0], fits[0].fit.weights if fits else None)
+        around = yield from rounds.grow(around, most, history)
+
+
+def _reason_to_stop(rounds: Rounds, fits: list[Fitted], spec: Spec, most: int) -> Stop | None:
+    count = len(fits[0].around.points)
+    spent = most - count < REPLICATES
+    if fits[0].around.exact:
         return "exact"
-    if around.exhausted:
+    if rounds.exhausted:
         return "exhausted"
-    if around.spec.samples:
-        return "fixed"
-    # A tree's splits have noise that no interval shows, so it takes at least half of the budget.
-    early = fits[0].fit.tree and 2 * len(around.points) < most
+    if spec.samples:
+        return "fixed" if spent else None
+    early = (rounds.more and not spent) or count < fits[0].fit.least_share * most
     if not early and all(fitted.ranking.settled for fitted in fits):
         return "settled"
-    return "budget" if most - len(around.points) < REPLICATES else None
+    return "budget" if spent else None

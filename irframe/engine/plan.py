@@ -3,10 +3,10 @@
 import attrs
 
 from irframe import limits
+from irframe.api.sampling import REPLICATES
+from irframe.api.space import Space
 from irframe.composition.spec import Spec
 from irframe.errors import SpecError
-from irframe.modalities.space import Space
-from irframe.values.sampling import REPLICATES
 
 _PILOT = 512
 _PILOT_VALUES = 2**22  # a discretiser may hold a dozen arrays of its pilot's size
@@ -26,13 +26,13 @@ class Plan:
         return self.queries - 1 - self.pilot
 
 
-def plan(spec: Spec, space: Space, piloted: bool, prepares: bool, spent: int = 0) -> Plan:
+def plan(spec: Spec, space: Space, prepares: bool, spent: int = 0) -> Plan:
     stated = spec.samples or spec.max_queries
     queries = stated - spent if stated else space.budget
     if prepares and spec.max_queries:  # the sampler may itself ask about a round's worth
         queries = min(queries, spec.max_queries // 2)
     wanted = min(max(queries // 8, space.first_round), _PILOT_VALUES // len(space.locality.instance))
-    pilot = _power_of_two(min(queries // 3, max(_PILOT, wanted))) if piloted else 0
+    pilot = _power_of_two(min(queries // 3, max(_PILOT, wanted))) if space.piloted else 0
     total = queries - 1 - pilot
     limits.check(
         "values in the neighbourhood (samples times concepts)",
@@ -45,9 +45,12 @@ def plan(spec: Spec, space: Space, piloted: bool, prepares: bool, spent: int = 0
     )
 
 
-def check_enough(points: int, concepts: int, spec: Spec, space: Space, exhausted: bool) -> None:
-    """Refuse a fit that could not tell its concepts apart once a replicate is left out."""
-    needed = max(2 * REPLICATES, (concepts + 2) * REPLICATES // (REPLICATES - 1) + 1)
+def points_needed(concepts: int) -> int:
+    """With fewer, a fit could not tell its concepts apart once a replicate is left out."""
+    return max(2 * REPLICATES, (concepts + 2) * REPLICATES // (REPLICATES - 1) + 1)
+
+
+def check_enough(points: int, needed: int, concepts: int, spec: Spec, space: Space, exhausted: bool) -> None:
     if points < needed:
         setting = "samples" if spec.samples else "max_queries"
         advice = "Widen the sampler, or use another." if exhausted else f"Raise {setting}=. {space.coarser}"

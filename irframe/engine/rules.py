@@ -4,11 +4,12 @@ from typing import NamedTuple
 
 import numpy as np
 
+from irframe.api.arrays import Bools
+from irframe.api.records import saved_value
+from irframe.api.space import Task
 from irframe.engine.fitting import Fitted
-from irframe.modalities.records import plain
-from irframe.models.decisions import Decider
+from irframe.engine.oracle import Oracle
 from irframe.results.parts import Branch, Rule
-from irframe.values.arrays import Bools, Ints
 
 
 class Place(NamedTuple):
@@ -29,10 +30,11 @@ def places(fitted: Fitted) -> dict[int, Place]:
     return found
 
 
-def read_tree(
-    fitted: Fitted, decider: Decider | None, decisions: Ints | None
-) -> tuple[list[Branch], list[Rule]]:
-    design, concepts = fitted.design, fitted.concepts
+def read_tree(oracle: Oracle, fitted: Fitted) -> Task[tuple[list[Branch], list[Rule]]]:
+    if not fitted.fit.tree:
+        return [], []
+    design, concepts, decider = fitted.design, fitted.concepts, oracle.model.decider(fitted.design.column)
+    decisions = yield from oracle.decisions(fitted.around.points, design.outputs, design.column)
     fresh = design.weights * np.isfinite(fitted.fit.held_out)
     located = places(fitted)
     branches, rules = [], []
@@ -42,7 +44,7 @@ def read_tree(
         if decider and decisions is not None:
             # A leaf that no fresh point reached goes by the points that shaped it.
             votes = np.bincount(decisions, (fresh if covered else design.weights) * reached)
-            outcome = plain(decider.labels[int(votes.argmax())])
+            outcome = saved_value(decider.labels[int(votes.argmax())])
             precision = min(1.0, float(votes.max()) / covered) if covered else None
         branch = Branch(
             prediction=float(node.values[design.column]),

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import attrs
 import numpy as np
 
-from irframe.values.arrays import Floats, Ints
+from irframe.api.arrays import Floats, Ints
 
 
 class CutOff(NamedTuple):

@@ -6,14 +6,13 @@ from typing import Any, get_args
 
 import numpy as np
 
+from irframe.api.adapter import OutputKind, built
+from irframe.api.arrays import Floats
+from irframe.api.units import Units
 from irframe.errors import ModelError, blame, brief, unknown
-from irframe.models.adapter import OutputKind
 from irframe.models.decisions import CutOff, Decider
 from irframe.models.outputs import as_matrix, from_labels, independent, interpreted, named_columns
 from irframe.models.recognition import adapt, ask_adapters
-from irframe.values.arrays import Floats
-from irframe.values.images import ImageForm, contain
-from irframe.values.units import Units
 
 
 class Model:
@@ -84,9 +83,9 @@ class Model:
             return Decider(labels=(False, True), cut_off=usual, yes_or_no=True, asks_model=asks)
         return None
 
-    def verdicts(self, batch: Any, count: int, form: ImageForm | None, shown: Callable[[int], str]) -> Floats:
+    def verdicts(self, batch: Any, count: int, shown: Callable[[int], str]) -> Floats:
         """(count, c) flags: the outputs that the model's own `predict` decides for."""
-        raw = named_columns(self._call(self.adapter.decide, batch, form))[0]
+        raw = named_columns(self._call(self.adapter.decide, batch))[0]
         if not self.adapter.multilabel:
             if (flags := from_labels(raw, self._own_classes())) is not None:
                 return as_matrix(flags, count, shown)
@@ -97,9 +96,9 @@ class Model:
             f"{brief(self._own_classes(), 80)}. Name its outputs, in order, with classes=."
         )
 
-    def predict(self, batch: Any, count: int, form: ImageForm | None, shown: Callable[[int], str]) -> Floats:
+    def predict(self, batch: Any, count: int, shown: Callable[[int], str]) -> Floats:
         """The (count, c) outputs for a batch. `shown` describes the input at a position, for errors."""
-        raw = self._call(self.adapter, batch, form)
+        raw = self._call(self.adapter, batch)
         raw, names = named_columns(raw)
         if names is not None and self.classes is None:
             self.classes = names
@@ -166,13 +165,12 @@ class Model:
             return np.hstack([np.zeros_like(matrix) if self.kind == "logits" else -matrix, matrix])
         return matrix
 
-    def _call(self, method: Callable[..., Any], batch: Any, form: ImageForm | None) -> Any:
-        if form and (form.container != "pil" or self.adapter.takes_pil):
-            batch = contain(batch, form.container, form.detail)
+    def _call(self, method: Callable[..., Any], batch: Any) -> Any:
+        batch = built(batch, unless=self.adapter.builds)
         with blame(f"The model {self.adapter.name}", ModelError), ExitStack() as stack:
             for enter in self._library_settings:
                 stack.enter_context(enter())
-            return method(batch, form)
+            return method(batch)
 
     def _own_classes(self) -> list[Any]:
         """The classes as the model itself spells them."""

@@ -6,8 +6,8 @@ from typing import Any
 
 import numpy as np
 
+from irframe.api.arrays import Bools, Floats
 from irframe.errors import ModelError, brief
-from irframe.values.arrays import Bools, Floats
 
 _LARGEST = 1e140  # sums of squares must stay finite
 _SUM_TOLERANCE = 0.01  # a softmax in bfloat16 is off by this much

@@ -5,9 +5,9 @@ import warnings
 from collections.abc import Callable
 from typing import Any, TypeVar, get_args
 
+from irframe.api.adapter import Adapter, OutputKind
 from irframe.composition.discovery import Entry, registry
 from irframe.errors import ModelError, PluginError, blame, brief, listed, unknown
-from irframe.models.adapter import Adapter, OutputKind
 
 _Answer = TypeVar("_Answer")
 

@@ -3,18 +3,13 @@
 A model's last digits can depend on what else is in its batch, so the groups follow from the instances alone.
 """
 
-import threading
 from collections.abc import Callable, Iterable, Iterator
 from typing import Any, TypeAlias
 
-from irframe.composition.spec import Spec
-from irframe.engine.ledger import Asking
-from irframe.engine.loop import investigate
-from irframe.engine.run import Run
+from irframe.api.space import Task
+from irframe.engine.dispatch import Opened
+from irframe.engine.engine import Engine
 from irframe.errors import IrframeError, ModelError, blame
-from irframe.modalities.dispatch import Spaces
-from irframe.modalities.space import Space
-from irframe.models.model import Model
 from irframe.results.explanation import Explanation
 from irframe.results.failure import Failure
 
@@ -32,50 +27,40 @@ Outcome: TypeAlias = Explanation | IrframeError | Failure
 class Job:
     """One call of `explain_many`, as one process sees it."""
 
-    def __init__(self, model: Model, spaces: Spaces, batch_size: int | None, target: Any) -> None:
-        self.model, self.spaces, self.batch_size, self.target = model, spaces, batch_size, target
-        self._own = threading.local()
-
-    def __reduce__(self) -> tuple[Any, ...]:
-        return Job, (self.model, self.spaces, self.batch_size, self.target)
+    def __init__(self, engine: Engine, target: Any) -> None:
+        self.engine, self.target = engine, target
 
     def explain(self, group: list[Any]) -> list[Outcome]:
         """Explain as many instances in step as their neighbourhoods leave room for."""
         outcomes: list[Outcome] = []
-        tasks, held = list[Asking[Outcome]](), 0
+        tasks, held = list[Task[Outcome]](), 0
         for instance in group:
             task, size = self._task(instance)
             if held + size > _NEIGHBOURHOOD_BYTES:
-                outcomes += self._run.finish_all(tasks)
+                outcomes += self.engine.scheduler().finish_all(tasks)
                 tasks, held = [], 0
             tasks.append(task)
             held += size
-        return outcomes + self._run.finish_all(tasks)
+        return outcomes + self.engine.scheduler().finish_all(tasks)
 
-    @property
-    def _run(self) -> Run:
-        """Each thread keeps one, since it holds the samples that instances share."""
-        run: Run = vars(self._own).setdefault("run", Run(self.model, self.batch_size))
-        return run
-
-    def _task(self, instance: Any) -> tuple[Asking[Outcome], int]:
+    def _task(self, instance: Any) -> tuple[Task[Outcome], int]:
         """The task that explains an instance, and the most bytes of points that it will hold."""
         if isinstance(instance, Failure):
             return _ended(instance), 0
         try:
             with blame("Explaining it", IrframeError):
-                space, spec = self.spaces.open(instance)
+                space, spec, _ = opened = self.engine.open(instance)
         except IrframeError as error:
             return _ended(error), 0
         points = spec.samples or spec.max_queries or space.budget
-        return self._explained(space, spec), points * space.locality.instance.nbytes
+        return self._explained(opened), points * space.locality.instance.nbytes
 
-    def _explained(self, space: Space, spec: Spec) -> Asking[Outcome]:
+    def _explained(self, opened: Opened) -> Task[Outcome]:
         with blame("Explaining it", IrframeError):
-            return (yield from investigate(space, spec, self.target, self._run))[0]
+            return (yield from self.engine.explain(opened, self.target))[0].explanation
 
 
-def _ended(outcome: Outcome) -> Asking[Outcome]:
+def _ended(outcome: Outcome) -> Task[Outcome]:
     yield from ()
     return outcome
 

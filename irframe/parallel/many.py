@@ -26,13 +26,13 @@ def explain_in_groups(
         raise ModelError(
             "Many instances take one target=, for all of them. For several, call explain() on each."
         )
-    if job.target is not None and job.model.classes:
-        job.model.column(job.target)
+    if job.target is not None and job.engine.model.classes:
+        job.engine.model.column(job.target)
     if n_jobs is not None and (isinstance(n_jobs, bool) or not hasattr(n_jobs, "__index__") or n_jobs == 0):
         raise SpecError(f"n_jobs= is a number of processes, or -1 for one on each core; not {brief(n_jobs)}.")
     if n_jobs is not None and scheduler is not None:
         raise SpecError("Give n_jobs= or scheduler=, not both: a cluster has its own number of workers.")
-    groups = in_groups(job.spaces.split(instances))
+    groups = in_groups(job.engine.split(instances))
     return _in_order(job, groups, n_jobs, scheduler, _count(instances), progress, keep_going)
 
 
@@ -55,7 +55,7 @@ def _in_order(
             advance(1)
             if isinstance(outcome, Explanation):
                 # One from a worker holds copies of the components and functions in the caller's spec.
-                spec = job.spaces.spec_for(outcome.modality)
+                spec = job.engine.spec_for(outcome.modality)
                 yield outcome if outcome.spec is spec else replace(outcome, spec=spec)
             elif isinstance(outcome, Failure):
                 if not keep_going:

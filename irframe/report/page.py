@@ -3,18 +3,20 @@
 import base64
 import io
 from functools import cache
+from importlib.resources import files
 from typing import Any
 
 import jinja2
 import tomli_w
 from markupsafe import Markup, escape
 
+from irframe.api.arrays import Array
+from irframe.api.packing import PREFIX
 from irframe.composition.spec import Spec
-from irframe.report import passages, style, trees, waterfall, wording
+from irframe.report import style, trees, waterfall, wording
 from irframe.report.safety import CLOSE, OPEN, name, printable
+from irframe.report.view import view_of
 from irframe.results.explanation import Explanation
-from irframe.values.arrays import Array
-from irframe.values.packing import PREFIX
 
 _MOST_BYTES = 98_000
 
@@ -30,34 +32,27 @@ def inline(explanation: Explanation) -> str:
 
 
 def render(template: str, **context: Any) -> str:
+    """Fill in a Jinja template, which escapes what it is given: one of the core's, or a plugin's "package:file"."""
     return _environment().get_template(template).render(context)
 
 
 def _fitted(explanation: Explanation, whole: bool) -> str:
-    """Show less of a long text, and list fewer effects, until a table's or a text's page is small."""
-    pictured = explanation.modality == "image"
-    context = _pictures(explanation) if pictured else {}
-    rows = waterfall.steps(explanation)
-    context |= {"e": explanation, "whole": whole, "rows": rows, "write": wording.numerals_for(explanation)}
+    """Show less of a long text, and list fewer effects, until the page is small."""
+    view, rows = view_of(explanation), waterfall.steps(explanation)
+    context = {
+        "e": explanation,
+        "view": view,
+        "whole": whole,
+        "rows": rows,
+        "write": wording.numerals_for(explanation),
+    }
     for room in (200, 100, 50, 20, 5):
         text = render(
             "explanation.html.j2", **context, room=room, spec=spec_text(explanation.spec, 50 * room)
         )
-        if pictured or len(text.encode()) <= _MOST_BYTES:
+        if not view.small or len(text.encode()) <= _MOST_BYTES:
             break
     return text
-
-
-def _pictures(explanation: Explanation) -> dict[str, Any]:
-    from irframe.report import pictures
-
-    segments = pictures.segments(explanation)
-    return {
-        "segments": segments,
-        "overlay": pictures.tinted(explanation, segments),
-        "seen": pictures.as_seen(explanation, segments),
-        "afters": pictures.counterfactuals(explanation),
-    }
 
 
 def spec_text(spec: Spec, most: int = 10_000) -> str:
@@ -94,10 +89,16 @@ def _data_uri(pixels: Array, side: int = 512) -> str:
     return f"data:image/{kind};base64,{base64.b64encode(file.getvalue()).decode()}"
 
 
+def _source(template: str) -> str:
+    package, _, file = template.rpartition(":")
+    folder = files(package) if package else files("irframe.report") / "templates"
+    return (folder / file).read_text(encoding="utf-8")
+
+
 @cache
 def _environment() -> jinja2.Environment:
     environment = jinja2.Environment(
-        loader=jinja2.PackageLoader("irframe.report"),
+        loader=jinja2.FunctionLoader(_source),
         autoescape=True,
         undefined=jinja2.StrictUndefined,
         trim_blocks=True,
@@ -112,7 +113,6 @@ def _environment() -> jinja2.Environment:
         "bare": lambda sentence: sentence.replace(OPEN, "“").replace(CLOSE, "”"),
     }
     environment.globals |= {
-        "passages": passages,
         "style": style,
         "trees": trees,
         "waterfall": waterfall,

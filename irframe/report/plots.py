@@ -6,6 +6,7 @@ from matplotlib.figure import Figure
 from irframe.report import panels, trees, wording
 from irframe.report.sheet import Sheet, draw
 from irframe.report.style import MUTED, PALETTE
+from irframe.report.view import view_of
 from irframe.results.explanation import Explanation
 
 
@@ -16,10 +17,8 @@ def plot(explanation: Explanation, ax: Axes | None = None) -> Figure:
 
 def _lay_out(sheet: Sheet, explanation: Explanation, whole: bool) -> None:
     sheet.opening(*wording.headline(explanation))
-    if explanation.modality != "table":
-        (panels.overlay if explanation.modality == "image" else panels.passage)(sheet, explanation)
-        panels.legend(sheet, explanation)
-    if whole or (explanation.modality == "table" and not explanation.tree):
+    drawn = view_of(explanation).draw(sheet)
+    if whole or not (drawn or explanation.tree):
         panels.bars(sheet, explanation)
     if explanation.held:
         sheet.y += 6
@@ -28,7 +27,7 @@ def _lay_out(sheet: Sheet, explanation: Explanation, whole: bool) -> None:
         sheet.y += 6
         sheet.paragraph(wording.key(explanation), 7.5, color=MUTED)
         _pairs(sheet, explanation)
-    if explanation.tree and (whole or explanation.modality == "table"):
+    if explanation.tree and (whole or not drawn):
         sheet.heading("The rule for this case")
         for rule in explanation.rules[:1]:
             sheet.paragraph(trees.rule_in_words(explanation, rule))

@@ -1,21 +1,15 @@
 """The views of a summary: its leading concepts as text, as a page and as a figure."""
 
-from statistics import median
 from typing import TYPE_CHECKING, NamedTuple
 
-from irframe.report import wording
-from irframe.report.safety import name, quoted
 from irframe.report.style import MUTED, PALETTE, drawable
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
     from matplotlib.figure import Figure
 
+    from irframe.composition.spec import Spec
     from irframe.report.sheet import Sheet
-    from irframe.report.summary import Summary
-
-_MOST = 15
-_NOUNS = {"table": "column", "text": "word", "image": "part of the image", None: "concept"}
 
 
 class Rank(NamedTuple):
@@ -35,55 +29,9 @@ class Ranking(NamedTuple):
     notes: list[str]
 
 
-def ranking(summary: "Summary") -> Ranking:
-    frame, total, noun = summary.to_frame(), len(summary.fits), _NOUNS[summary.modality]
-    records = frame.head(_MOST).to_dict("records")
-    largest = records[0]["importance"] if records else 0
-    write, ranks = wording.numerals(largest), []
-    for row in records:
-        label = quoted(row["usual_label"], 80) + " " if summary.modality == "table" else ""
-        target = "the output" if row["usual_target"] is None else quoted(row["usual_target"], 40)
-        usual = f"{label}{'raises' if row['usual_weight'] > 0 else 'lowers'} {target}"
-        length, among = row["importance"] / (largest or 1), wording.share(row["explanations"] / total)
-        ranks.append(Rank(name(row["concept"], 120), length, write(row["importance"]), among, usual))
-    notes = [
-        f"Importance is the average size of the effect, up or down, over all the explanations; where a {noun} is not "
-        "a reason it counts as zero."
-        + (f" {len(frame) - _MOST:,} more rank lower." if len(frame) > _MOST else "")
-    ]
-    if summary.held:
-        notes.append(wording.held(summary.held))
-    if cut := summary.threshold:
-        whose = "" if cut.target is None else f" for {quoted(cut.target)}"
-        notes.append(f"The cut-off{whose} is {cut.value:g}.")
-    for place, failure in list(summary.failures.items())[:3]:
-        notes.append(f"Instance {place} failed: {name(failure.message, 300)}")
-    failed = f"{wording.count(len(summary.failures), 'instance')} failed"
-    if not total:
-        return Ranking(
-            "There are no explanations to summarise;",
-            f"{failed}." if summary.failures else "none was given.",
-            noun,
-            [],
-            notes[1:],
-        )
-    main = [quoted(rank.concept) for rank in ranks[:3] if rank.length >= 0.2]
-    drivers = (
-        f"the model responds most to {wording.series(main)}" if main else f"no {noun} has a clear effect"
-    )
-    typical = wording.share(median(summary.fits))
-    trust = (
-        f"a typical explanation captures {typical} of the model's behaviour on similar cases"
-        + (f", {summary.warned:,} came with a warning" if summary.warned else "")
-        + (f", and {failed}." if summary.failures else ".")
-    )
-    return Ranking(f"Across {wording.count(total, 'explanation')}, {drivers};", trust, noun, ranks, notes)
-
-
-def as_text(summary: "Summary") -> str:
+def as_text(view: Ranking) -> str:
     from irframe.report.terminal import grid, plain, said
 
-    view = ranking(summary)
     table = grid(view.noun, "importance", "", "a reason in", "most often", right=(1, 3))
     for rank in view.ranks:
         cells = rank.concept, rank.importance, "#" * round(12 * rank.length), rank.among, rank.usual
@@ -92,17 +40,15 @@ def as_text(summary: "Summary") -> str:
     return plain([opening, table, "", *notes] if view.ranks else [opening, *notes])
 
 
-def html(summary: "Summary", whole: bool) -> str:
+def html(view: Ranking, spec: "Spec | None", whole: bool) -> str:
     from irframe.report.page import render, spec_text
 
-    spec = spec_text(summary.spec) if summary.spec else None
-    return render("summary.html.j2", view=ranking(summary), whole=whole, spec=spec)
+    return render("summary.html.j2", view=view, whole=whole, spec=spec and spec_text(spec))
 
 
-def plot(summary: "Summary", ax: "Axes | None") -> "Figure":
+def plot(view: Ranking, ax: "Axes | None") -> "Figure":
     from irframe.report.sheet import draw
 
-    view = ranking(summary)
     return draw(lambda sheet: _lay_out(sheet, view), ax)
 
 

@@ -18,9 +18,9 @@ from matplotlib.patches import Polygon
 from matplotlib.text import Text
 from matplotlib.textpath import text_to_path
 
+from irframe.api.arrays import Array
 from irframe.errors import InputError, brief
 from irframe.report.style import FAINT, INK, MUTED, drawable, lettering
-from irframe.values.arrays import Array
 
 WIDTH, MARGIN = 560.0, 22.0
 LEADING = 1.4

@@ -2,18 +2,20 @@
 
 import os
 from collections.abc import Iterable
+from statistics import median
 from typing import TYPE_CHECKING, Any
 
 import attrs
 import pandas as pd
 
-from irframe.errors import InputError, brief
-from irframe.modalities.table.records import Conditions, title
-from irframe.report import export, ranking, waterfall, wording
-from irframe.report.safety import printable
+from irframe.errors import InputError, brief, joined
+from irframe.report import export, ranking, wording
+from irframe.report.ranking import Rank, Ranking
+from irframe.report.safety import name, printable, quoted
+from irframe.report.view import view_class, view_of
 from irframe.results.explanation import Explanation
 from irframe.results.failure import Failure
-from irframe.results.parts import Effect, Threshold
+from irframe.results.parts import Threshold
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -21,6 +23,7 @@ if TYPE_CHECKING:
 
     from irframe.composition.spec import Spec
 
+_MOST = 15
 _EFFECTS: dict[str, Any] = {
     "instance": int,
     "target": object,
@@ -87,20 +90,64 @@ class Summary:
 
     def to_html(self) -> str:
         """One self-contained page."""
-        return ranking.html(self, whole=True)
+        return ranking.html(_ranking(self), self.spec, whole=True)
 
     def plot(self, ax: "Axes | None" = None) -> "Figure":
         """Draw the leading concepts, on `ax` or on a new figure."""
-        return ranking.plot(self, ax)
+        return ranking.plot(_ranking(self), ax)
 
     def _repr_html_(self) -> str:
-        return ranking.html(self, whole=False)
+        return ranking.html(_ranking(self), self.spec, whole=False)
 
     def __str__(self) -> str:
-        return ranking.as_text(self)
+        return ranking.as_text(_ranking(self))
 
     def __repr__(self) -> str:
         return f"<Summary: {len(self.fits):,} explained, {len(self.failures):,} failed>"
+
+
+def _ranking(summary: Summary) -> Ranking:
+    frame, total, view = summary.to_frame(), len(summary.fits), view_class(summary.modality)
+    noun = view.topics
+    records = frame.head(_MOST).to_dict("records")
+    largest = records[0]["importance"] if records else 0
+    write, ranks = wording.numerals(largest), []
+    for row in records:
+        label = quoted(row["usual_label"], 80) + " " if view.valued else ""
+        target = "the output" if row["usual_target"] is None else quoted(row["usual_target"], 40)
+        usual = f"{label}{'raises' if row['usual_weight'] > 0 else 'lowers'} {target}"
+        length, among = row["importance"] / (largest or 1), wording.share(row["explanations"] / total)
+        ranks.append(Rank(name(row["concept"], 120), length, write(row["importance"]), among, usual))
+    notes = [
+        f"Importance is the average size of the effect, up or down, over all the explanations; where a {noun} is not "
+        "a reason it counts as zero."
+        + (f" {len(frame) - _MOST:,} more rank lower." if len(frame) > _MOST else "")
+    ]
+    if summary.held:
+        notes.append(wording.held(summary.held))
+    if cut := summary.threshold:
+        whose = "" if cut.target is None else f" for {quoted(cut.target)}"
+        notes.append(f"The cut-off{whose} is {cut.value:g}.")
+    for place, failure in list(summary.failures.items())[:3]:
+        notes.append(f"Instance {place} failed: {name(failure.message, 300)}")
+    failed = f"{wording.count(len(summary.failures), 'instance')} failed"
+    if not total:
+        return Ranking(
+            "There are no explanations to summarise;",
+            f"{failed}." if summary.failures else "none was given.",
+            noun,
+            [],
+            notes[1:],
+        )
+    main = [quoted(rank.concept) for rank in ranks[:3] if rank.length >= 0.2]
+    drivers = f"the model responds most to {joined(main)}" if main else f"no {noun} has a clear effect"
+    typical = wording.share(median(summary.fits))
+    trust = (
+        f"a typical explanation captures {typical} of the model's behaviour on similar cases"
+        + (f", {summary.warned:,} came with a warning" if summary.warned else "")
+        + (f", and {failed}." if summary.failures else ".")
+    )
+    return Ranking(f"Across {wording.count(total, 'explanation')}, {drivers};", trust, noun, ranks, notes)
 
 
 def summarise(explanations: Iterable[Explanation | Failure]) -> Summary:
@@ -135,12 +182,12 @@ def summarise(explanations: Iterable[Explanation | Failure]) -> Summary:
         target, decision = (
             printable(it) if isinstance(it, str) else it for it in (each.target, each.decision)
         )
-        reasons = {id(effect) for effect in wording.reasons(each)}
+        view, reasons = view_of(each), {id(effect) for effect in wording.reasons(each)}
         for rank, effect in enumerate(each.effects, 1):
             about = (
-                printable(_concept(each, effect)),
+                printable(view.topic(effect)),
                 printable(effect.label),
-                waterfall.own_value(each, effect),
+                view.value(effect),
             )
             sizes = (effect.weight, effect.stderr, *effect.interval, id(effect) in reasons)
             rows.append((place, target, each.prediction, decision, each.fidelity.r2, rank, *about, *sizes))
@@ -155,12 +202,3 @@ def summarise(explanations: Iterable[Explanation | Failure]) -> Summary:
         modality=modality,
         spec=spec,
     )
-
-
-def _concept(explanation: Explanation, effect: Effect) -> str:
-    """What an effect has in common with those of other instances: its columns, its word, or its part of the frame."""
-    if isinstance(effect.concept, Conditions):
-        return " & ".join(sorted(map(title, effect.concept.columns)))
-    if explanation.modality == "image":
-        return effect.label.rpartition("(")[2].rstrip(")")
-    return effect.label.lower()

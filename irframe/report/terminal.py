@@ -8,9 +8,10 @@ from rich.padding import Padding
 from rich.table import Table
 from rich.text import Text
 
-from irframe.report import passages, trees, waterfall, wording
+from irframe.report import trees, waterfall, wording
 from irframe.report.safety import CLOSE, OPEN, printable
 from irframe.report.style import LOWERS, RAISES
+from irframe.report.view import view_of
 from irframe.results.explanation import Explanation
 
 WIDTH = 100
@@ -67,8 +68,8 @@ def _trimmed(text: str) -> str:
 def _blocks(explanation: Explanation, width: int, blocks: bool) -> Iterator[RenderableType]:
     verdict, trust = wording.headline(explanation)
     yield Text.assemble(said(verdict, "bold"), " ", said(trust))
-    if explanation.modality == "text":
-        yield Padding(_passage(explanation), (1, 0, 0, 2))
+    if instance := view_of(explanation).terminal():
+        yield Padding(instance, (1, 0, 0, 2))
     yield Padding(_waterfall(explanation, width, blocks), (1, 0))
     yield said(wording.key(explanation), "dim")
     if explanation.held:
@@ -96,7 +97,7 @@ def _waterfall(explanation: Explanation, width: int, blocks: bool) -> Table:
     low, high = waterfall.extent(rows)
     cells = width // 5 if width >= 70 else 0
     uncertain = any(row.margin for row in rows)
-    columns = [0, *[1] * (explanation.modality == "table"), 2, *[3] * uncertain, *[4] * bool(cells)]
+    columns = [0, *[1] * view_of(explanation).valued, 2, *[3] * uncertain, *[4] * bool(cells)]
     table = grid(
         *(("", "this case", "effect", "95%", "")[place] for place in columns), right=(columns.index(2),)
     )
@@ -117,17 +118,6 @@ def _waterfall(explanation: Explanation, width: int, blocks: bool) -> Table:
     return table
 
 
-def _passage(explanation: Explanation) -> Text:
-    text = Text()
-    for piece in passages.pieces(explanation, characters=800, marks=waterfall.MOST):
-        if piece.weight:
-            kind = "raises" if piece.weight > 0 else "lowers"
-            text.append(f"[{piece.text}]{_STROKES[kind]}", f"bold {_STYLES[kind]}")
-        else:
-            text.append(piece.text)
-    return text
-
-
 def _tree(explanation: Explanation) -> list[Text]:
     return [
         said(
@@ -141,7 +131,7 @@ def _tree(explanation: Explanation) -> list[Text]:
 
 def _counterfactuals(explanation: Explanation) -> Iterator[Text]:
     for other in explanation.counterfactuals:
-        yield said(trees.supposing(explanation, other))
+        yield said(trees.describe_counterfactual(explanation, other))
         for change in trees.changes(explanation, other):
             if len(change.before) + len(change.after) < 60:
                 yield said(f"  {change.what}: {change.before} -> {change.after}", "dim")

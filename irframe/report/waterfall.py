@@ -3,13 +3,11 @@
 import math
 from typing import Literal, NamedTuple
 
-from irframe.modalities.table.records import Conditions, Row, title
 from irframe.report import wording
 from irframe.report.safety import name
+from irframe.report.view import view_of
 from irframe.results.explanation import Explanation
 from irframe.results.parts import Effect
-
-MOST = 10
 
 
 class Step(NamedTuple):
@@ -39,7 +37,7 @@ def steps(explanation: Explanation) -> list[Step]:
                 level,
                 level + effect.weight,
                 write(effect.weight, signed=True),
-                value=own_value(explanation, effect),
+                value=view_of(explanation).value(effect),
                 margin=wording.margin(effect, write),
                 reach=effect.interval[1] - effect.weight,
             )
@@ -58,8 +56,8 @@ def steps(explanation: Explanation) -> list[Step]:
 
 
 def leading(explanation: Explanation) -> list[Effect]:
-    """The reasons that get a bar. An image has fewer, since each is outlined on it too."""
-    return wording.reasons(explanation)[: 8 if explanation.modality == "image" else MOST]
+    """The reasons that get a bar."""
+    return wording.reasons(explanation)[: view_of(explanation).bars]
 
 
 def ticks(low: float, high: float) -> list[tuple[float, str]]:
@@ -76,23 +74,3 @@ def extent(rows: list[Step]) -> tuple[float, float]:
     high = max(max(row.start, row.end + row.reach) for row in rows)
     room = 0.04 * (high - low) if high - low > 1e-12 * abs(high) else 0.5 * abs(high) or 0.5
     return low - room, high + room
-
-
-def own_value(explanation: Explanation, effect: Effect) -> str:
-    """What the row has in the columns that a condition tests."""
-    row, concept = explanation.subject, effect.concept
-    if not isinstance(row, Row) or not isinstance(concept, Conditions):
-        return ""
-    cells = dict(zip(row.columns, row.values, strict=True))
-    words = {}
-    for clause in concept.clauses:
-        if clause.kind == "one-hot":
-            words[clause.columns] = (
-                " + ".join(title(each) for each in clause.columns if cells.get(each)) or "none"
-            )
-        else:
-            value = wording.value_in_words(cells.get(clause.columns[0]))
-            words[clause.columns] = (
-                f"{title(clause.columns[0])}: {value}" if len(concept.columns) > 1 else value
-            )
-    return name(", ".join(words.values()), 120)

@@ -3,8 +3,10 @@
 import math
 from collections.abc import Callable, Sequence
 
-from irframe.modalities.records import Value
+from irframe.api.records import Value
+from irframe.errors import joined
 from irframe.report.safety import name, quoted
+from irframe.report.view import view_of
 from irframe.results.explanation import Explanation
 from irframe.results.parts import Effect, Estimate, Interaction
 
@@ -12,12 +14,6 @@ _NEGLIGIBLE = 0.01  # of the largest weight
 _NAMED = 0.2  # of the largest weight: a main reason
 _ALIKE = 0.1  # of the effect of a pair
 
-_ABSENT = {"table": "no condition met", "image": "segments hidden", "text": "words removed"}
-_AGAINST = {
-    "table": "meeting that condition moves the {}, compared with similar cases that do not meet it",
-    "image": "showing that segment moves the {}, compared with hiding it",
-    "text": "keeping that text moves the {}, compared with removing it",
-}
 _UNITS = {"probability": "probability of", "score": "score for", "label": "choice of", "value": "output"}
 _RELATIONS = {
     "either": "either is enough, so their effects overlap by {}",
@@ -38,17 +34,6 @@ _STOPS = {
     "fixed": "The spec fixed the size of the sample.",
     "exhausted": "Sampling ended when there were no more cases to draw.",
 }
-
-
-def noun(explanation: Explanation) -> str:
-    """What its concepts are called."""
-    if explanation.modality == "text":
-        return (
-            "phrase"
-            if any(" " in effect.label.replace(", ", "") for effect in explanation.effects)
-            else "word"
-        )
-    return "condition" if explanation.modality == "table" else "segment"
 
 
 def count(number: int, thing: str) -> str:
@@ -87,13 +72,6 @@ def margin(estimate: Estimate, write: Callable[..., str]) -> str:
     return "" if write(half) == write(0) or half < 1e-6 * abs(estimate.weight) else write(half)
 
 
-def value_in_words(value: Value) -> str:
-    if isinstance(value, float):
-        # Seven figures hide the error of a float32, but whole numbers keep all of theirs.
-        return f"{value:.0f}" if 1e6 <= abs(value) < 1e15 else f"{value:.7g}"
-    return "missing" if value is None else name(str(value).removesuffix(" 00:00:00"), 80)
-
-
 def reasons(explanation: Explanation) -> list[Effect]:
     """The effects whose whole interval is clear of zero, largest first.
 
@@ -110,7 +88,7 @@ def pairs(explanation: Explanation) -> list[str]:
     for pair in _real_pairs(explanation)[:5]:
         half = margin(pair, write)
         size = write(abs(pair.weight)) + (half and f" (+/-{half})")
-        names = series([quoted(label) for label in pair.labels])
+        names = joined([quoted(label) for label in pair.labels])
         sentences.append(f"{names}: {_RELATIONS[relation(pair)].format(size)}.")
     return sentences
 
@@ -168,7 +146,7 @@ def yes_or_no(explanation: Explanation) -> bool:
 def held(names: Sequence[str]) -> str:
     """What was frozen, so that nobody takes its silence for having no effect."""
     shown = [quoted(each) for each in names[:12]] + [count(len(names) - 12, "other")] * (len(names) > 12)
-    return f"Held fixed and so not examined, though the model may use it: {series(shown)}." if names else ""
+    return f"Held fixed and so not examined, though the model may use it: {joined(shown)}." if names else ""
 
 
 def headline(explanation: Explanation) -> tuple[str, str]:
@@ -221,18 +199,18 @@ def _because(explanation: Explanation) -> str:
     main = [effect for effect in found[:3] if abs(effect.weight) >= _NAMED * abs(found[0].weight)]
     while len(main) > 1 and sum(len(effect.label) for effect in main) > 130:
         main.pop()
-    mention = name if explanation.modality == "image" else quoted
+    mention = view_of(explanation).mention
     sides: dict[bool, list[str]] = {}
     for effect in main:
         sides.setdefault(effect.weight > 0, []).append(mention(effect.label))
-    clauses = [f"{'raised' if up else 'lowered'} most by {series(labels)}" for up, labels in sides.items()]
+    clauses = [f"{'raised' if up else 'lowered'} most by {joined(labels)}" for up, labels in sides.items()]
     aside, pair = "", next(iter(_real_pairs(explanation)), None)
     if pair and abs(pair.weight) > (abs(main[0].weight) if main else 0):
         just_named = sorted(effect.label for effect in main) == sorted(pair.labels)
         first, second = map(mention, pair.labels)
         aside = _IN_BRIEF.get(relation(pair), _IN_BRIEF["depend"])[just_named].format(first, second)
     if not clauses:
-        alone = f"no {noun(explanation)} has a clear effect" + (
+        alone = f"no {view_of(explanation).noun} has a clear effect" + (
             f" alone, but {aside}" if aside else " on that"
         )
         return f", and {alone}"
@@ -252,12 +230,8 @@ def _trust(explanation: Explanation) -> str:
     )
 
 
-def series(words: Sequence[str]) -> str:
-    return " and ".join(filter(None, [", ".join(words[:-1]), *words[-1:]]))
-
-
 def baseline(explanation: Explanation) -> str:
-    return "average of similar cases" if explanation.tree else _ABSENT[explanation.modality]
+    return "average of similar cases" if explanation.tree else view_of(explanation).absent
 
 
 def key(explanation: Explanation) -> str:
@@ -267,11 +241,16 @@ def key(explanation: Explanation) -> str:
             f"Each bar shows how far one answer on this case's path through the tree moves the {output(explanation)}, "
             "starting from its average over similar cases."
         )
+    if explanation.anchored:
+        return (
+            f"The bars share out the difference between the baseline ({baseline(explanation)}) and the "
+            f"{output(explanation)} in this case. Both are what the model itself gives."
+        )
     bounds = ", and the sum can stray outside 0 to 1 on the way" * (
         explanation.units in ("probability", "label")
     )
     return (
-        f"Each bar shows how far {_AGAINST[explanation.modality].format(output(explanation))}. "
+        f"Each bar shows how far {view_of(explanation).against.format(output(explanation))}. "
         f"The baseline is only where the sum starts: it is an estimate, not one of the model's predictions{bounds}."
         + " The choice counts as 1 where the model makes it, and 0 elsewhere."
         * (explanation.units == "label")
@@ -311,8 +290,8 @@ def ties(explanation: Explanation) -> list[str]:
         tied = [explanation.effects[rank - 1] for rank in tie.ranks]
         labels = [quoted(effect.label) for effect in tied if id(effect) in real]
         if labels and tie.rivals:
-            rivals = series([quoted(rival) for rival in tie.rivals])
-            said.append(f"Another sample could have picked {rivals} in place of {series(labels)}.")
+            rivals = joined([quoted(rival) for rival in tie.rivals])
+            said.append(f"Another sample could have picked {rivals} in place of {joined(labels)}.")
         elif len(labels) > 1:
-            said.append(f"{series(labels)} are too close in size to rank.")
+            said.append(f"{joined(labels)} are too close in size to rank.")
     return list(dict.fromkeys(said))

@@ -1,14 +1,16 @@
 """`Explanation`: why a model made one prediction, and how far to trust that."""
 
-from typing import TYPE_CHECKING, Any, Literal, cast
+from collections.abc import Callable, Sequence
+from typing import TYPE_CHECKING, Any, Literal
 
 import numpy as np
 
+from irframe.api.arrays import Floats
+from irframe.api.fitting import linked
+from irframe.api.records import Concept, Subject, Value
+from irframe.api.units import Units
 from irframe.composition.spec import Spec
-from irframe.errors import InputError, blame
-from irframe.modalities.records import Value
-from irframe.modalities.space import Subject
-from irframe.modalities.table.records import Conditions, Row
+from irframe.errors import InputError
 from irframe.results import saving
 from irframe.results.parts import (
     Branch,
@@ -19,11 +21,10 @@ from irframe.results.parts import (
     Part,
     Provenance,
     Rule,
+    SavedFormula,
     Threshold,
     Tie,
 )
-from irframe.values.arrays import Floats
-from irframe.values.units import Units
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -37,6 +38,7 @@ class Explanation(Part, frozen=True, kw_only=True):
     """`intercept`, the weights of `effects` and `remainder` add up to `prediction`."""
 
     format: int = saving.FORMAT
+    modality: str
     target: Value
     """The class that is explained, or None for a lone score."""
     prediction: float
@@ -44,10 +46,13 @@ class Explanation(Part, frozen=True, kw_only=True):
     decision: Value
     """The model's own class; whether a label is on, or a score reaches its cut-off; or None if nothing is decided."""
     threshold: Threshold | None = None
+    anchored: bool = False
+    """The effects are contributions: they lead from a baseline that the model gives to its prediction."""
     intercept: float
     effects: list[Effect]
     remainder: float
     interactions: list[Interaction]
+    formula: SavedFormula | None = None
     fidelity: Fidelity
     queries: int
     """How many distinct inputs the model was asked about."""
@@ -77,30 +82,33 @@ class Explanation(Part, frozen=True, kw_only=True):
         if not all(1 <= rank <= len(self.effects) for tie in self.ties for rank in tie.ranks):
             raise ValueError("a tie names a rank that it does not have")
 
-    @property
-    def modality(self) -> str:
-        return {"Row": "table", "Picture": "image", "Text": "text"}[type(self.subject).__name__]
-
     def predict(self, rows: Any) -> Floats:
         """The surrogate's output for any rows of a table."""
-        from irframe.modalities.table.rows import frame_like
+        return self.evaluate(lambda concepts: self.subject.presence(concepts, rows))
 
-        if not isinstance(self.subject, Row):
-            raise InputError(f"predict() takes rows of a table, and this explains {self.modality}.")
-        parts: list[Any] = [node for node in self.tree if node.concept] if self.tree else self.effects
-        needed = dict.fromkeys(name for part in parts for name in part.concept.columns)
-        with blame("Reading the rows", InputError):
-            frame = frame_like(rows, self.subject, list(needed))
-            predictions = np.full(len(frame), self.intercept)
-            for effect in [] if self.tree else self.effects:
-                predictions += effect.weight * cast(Conditions, effect.concept).holds(frame)
-            places = np.zeros(len(frame), int)
-            for place, node in enumerate(self.tree):
-                here = places == place
-                predictions[here] = node.prediction
-                if isinstance(node.concept, Conditions):
-                    places[here] = np.where(node.concept.holds(frame)[here], node.present, node.absent)
-        return predictions
+    def evaluate(self, presence: Callable[[Sequence[Concept]], Floats]) -> Floats:
+        """The surrogate's output, given (n, concepts) shares: how far some inputs have each concept."""
+        if self.tree:
+            splits = {place: node.concept for place, node in enumerate(self.tree) if node.concept is not None}
+            shares = presence(list(splits.values()))
+            reach = np.zeros((len(self.tree), len(shares)))
+            reach[0] = 1
+            for place, share in zip(splits, shares.T, strict=True):
+                node = self.tree[place]
+                reach[node.present], reach[node.absent], reach[place] = (
+                    reach[place] * share,
+                    reach[place] * (1 - share),
+                    0,
+                )
+            return np.asarray([node.prediction for node in self.tree] @ reach)
+        if not self.formula:
+            shares = presence([effect.concept for effect in self.effects])
+            return np.asarray(self.intercept + shares @ [effect.weight for effect in self.effects])
+        shares = presence([concept for term in self.formula.terms for concept in term.concepts])
+        total, columns = np.full(len(shares), self.formula.intercept), iter(shares.T)
+        for term in self.formula.terms:
+            total += term.weight * np.prod([next(columns) for _ in term.concepts], axis=0)
+        return linked(total, self.formula.link)
 
     def to_frame(self) -> "pd.DataFrame":
         """The effects, a row for each, with their 95% intervals."""
@@ -120,9 +128,10 @@ class Explanation(Part, frozen=True, kw_only=True):
         """Read what `to_json` wrote. Neither the model nor any plugin is needed."""
         read = saving.read(text, cls)
         parts: list[Effect | Branch] = [*read.effects, *read.tree]
-        others = [
+        others: list[Concept | Subject] = [
             *(part.concept for part in parts if part.concept is not None),
             *(concept for pair in read.interactions for concept in pair.concepts),
+            *(concept for term in (read.formula.terms if read.formula else ()) for concept in term.concepts),
             *(change.subject for change in read.counterfactuals),
         ]
         if not all(map(read.subject.fits, others)):

@@ -4,9 +4,9 @@ from typing import Any
 
 import msgspec
 
+from irframe.api.fitting import Link
+from irframe.api.records import Concept, Subject, Value
 from irframe.errors import InputError, blame
-from irframe.modalities.records import Value
-from irframe.modalities.space import Concept, Subject
 
 Z95 = 1.959963984540054
 
@@ -44,6 +44,19 @@ class Interaction(Estimate, frozen=True, kw_only=True):
     concepts: tuple[Concept, Concept]
     alone: tuple[float, float] | None = None
     """The effect of each where the other is absent. With `weight`, they add up to the effect of both."""
+
+
+class Term(Part, frozen=True, kw_only=True):
+    concepts: tuple[Concept, ...]
+    weight: float
+
+
+class SavedFormula(Part, frozen=True, kw_only=True):
+    """A surrogate that is more than the sum of its effects: see `irframe.Formula`."""
+
+    intercept: float
+    terms: list[Term]
+    link: Link
 
 
 class Threshold(Part, frozen=True, kw_only=True):

@@ -8,10 +8,9 @@ from typing import Any
 import cloudpickle
 import numpy as np
 
+from irframe.api.adapter import Adapter, built
 from irframe.errors import NoExampleError
 from irframe.explainer import Explainer
-from irframe.modalities.image.forms import open_image
-from irframe.models.adapter import Adapter
 from irframe.models.model import Model
 from irframe.models.outputs import named_columns
 from irframe.models.recognition import adapt
@@ -25,11 +24,17 @@ def adapter_checks(cls: type[Adapter], offered: bool, example: Any) -> dict[str,
         raise NoExampleError("It has no example(). See irframe.testing.check, which takes one.")
     model, batch, own = example
     is_table = len(getattr(batch, "shape", ())) == 2
-    form = None if is_table or isinstance(batch[0], str) else open_image(batch[0])[1]
     count = np.shape(batch)[0]
 
+    def as_given(inputs: Any) -> Any:
+        """Images come to an adapter as their modality's batch."""
+        if is_table or isinstance(inputs[0], str):
+            return inputs
+        spaces = [Explainer(cls(model), modality="image").engine.open(each).space for each in inputs]
+        return spaces[0].decode([(space, space.locality.instance[None]) for space in spaces])
+
     def answers(adapter: Adapter, inputs: Any) -> Any:
-        return np.asarray(named_columns(adapter(inputs, form))[0])
+        return np.asarray(named_columns(adapter(built(as_given(inputs), adapter.builds)))[0])
 
     def like_own(found: Any) -> bool:
         wanted = np.asarray(own)
@@ -42,9 +47,9 @@ def adapter_checks(cls: type[Adapter], offered: bool, example: Any) -> dict[str,
             like_own(answers(cls(model), copy.deepcopy(batch))), "return the outputs that its example states"
         )
         asked = Model(cls(model))
-        asked.predict(copy.deepcopy(batch), count, form, "input {}".format)
+        asked.predict(as_given(copy.deepcopy(batch)), count, "input {}".format)
         if asked.adapter.decides:
-            asked.verdicts(copy.deepcopy(batch), count, form, "input {}".format)
+            asked.verdicts(as_given(copy.deepcopy(batch)), count, "input {}".format)
 
     def claims() -> None:
         expect(cls.claims(model), "claim its example's model")

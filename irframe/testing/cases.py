@@ -6,13 +6,14 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from irframe.composition.choice import METHODS, Choice
+from irframe.api.arrays import Floats, Ints
+from irframe.api.cells import Cell, Evidence
+from irframe.api.choice import Choice, capabilities_of
+from irframe.api.fitting import Design, Fit
+from irframe.api.sampling import REPLICATES, Draws, Locality, Sample
+from irframe.api.table import Column, Table
+from irframe.composition.choice import METHODS
 from irframe.composition.pairing import serves
-from irframe.values.arrays import Floats, Ints
-from irframe.values.cells import Cell, Evidence
-from irframe.values.fitting import Design, Fit
-from irframe.values.sampling import REPLICATES, Draws, Locality, Sample
-from irframe.values.table import Column, Table
 
 _TEXTS = (
     "Not bad at all, really. It didn't drag;\nI'd go again 👍🏽!",
@@ -53,9 +54,9 @@ def explain_with(choice: Choice, example: Any) -> None:
     from irframe.explainer import explain
 
     settings: dict[str, Any] = {choice.kind: choice, "max_queries": 1000}
-    if getattr(choice.component, "learns_from", None) == "nothing":
+    if choice.can.learns_from == "nothing":
         settings["surrogate"] = "tree"
-    modalities = serves(choice.kind, choice.component)
+    modalities = serves(choice.kind, choice.can)
     if "image" in modalities:
         explain(lambda images: images.mean(axis=(1, 2, 3)), _images(example)[0], channels="last", **settings)
     if "text" in modalities:
@@ -142,7 +143,7 @@ def _verify_tokens(tokens: Any, text: str) -> None:
 
 def _discretiser_inputs(component: Any, example: Any) -> Iterator[tuple[Any, ...]]:
     table = _table()
-    labelled = getattr(component, "learns_from", "data") in ("model", "neighbourhood")
+    labelled = capabilities_of("discretiser", component).learns_from in ("model", "neighbourhood")
     outputs = _predict(table.rows)[:, 1:] if labelled else None
     weights = np.ones(len(table.rows))
     for about, row in _rows(table):
@@ -164,7 +165,7 @@ def _verify_cells(cells: Any, evidence: Evidence, rng: object) -> None:
 
 
 def _sampler_inputs(component: Any, example: Any) -> Iterator[tuple[Any, ...]]:
-    modalities = serves("sampler", component)
+    modalities = serves("sampler", capabilities_of("sampler", component))
     if "table" in modalities:
         table = _table()
         for about, row in _rows(table):

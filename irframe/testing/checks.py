@@ -9,16 +9,21 @@ from typing import Any, NamedTuple
 import attrs
 import numpy as np
 
-from irframe.composition.choice import Choice, choose
+from irframe.api.choice import Choice
+from irframe.api.hooks import ALL_KINDS, BASES
+from irframe.composition.choice import choose
 from irframe.composition.discovery import registry
 from irframe.composition.options import written
 from irframe.composition.spec import Spec
 from irframe.errors import IrframeError, PluginError, SpecError, blame, unknown
-from irframe.hookspecs import ALL_KINDS, BASES
 from irframe.testing.adapters import adapter_checks
 from irframe.testing.cases import Case, cases_for, expect, explain_with
+from irframe.testing.modalities import modality_checks
 
-_CHECKS = {"adapter": adapter_checks}
+_CHECKS: dict[str, Callable[..., dict[str, Callable[[], None]]]] = {
+    "adapter": adapter_checks,
+    "modality": modality_checks,
+}
 """For each kind that fills no slot: its checks by name, from its class, whether that is offered, and an example."""
 
 
@@ -51,7 +56,7 @@ def results(kind: str, component: object, *, example: Any = None) -> list[Result
     place of the usual ones. Tables have the columns age, income, job and constant. If the component
     breaks its protocol, the other checks are not run.
 
-    An adapter is given as its class or its name, and its `example` is what `Adapter.example` returns.
+    An adapter or a modality is given as its class or its name, and `example` stands in for its `example()`.
     """
     if kind not in ALL_KINDS:
         raise SpecError(unknown("kind", kind, ALL_KINDS))
@@ -69,13 +74,11 @@ def results(kind: str, component: object, *, example: Any = None) -> list[Result
     protocol = on_each_case("protocol", _follows_protocol)
     if not protocol.passed:
         return [protocol]
-    pooled = hasattr(choice.component, "fit_many")
     return [
         protocol,
         on_each_case("determinism", _repeats_itself),
         on_each_case("inputs unchanged", _leaves_inputs),
         on_each_case("pickling", _pickles),
-        *([_attempt("fit_many", _fits_alike, choice.component, cases)] if pooled else []),
         _attempt("options", _options_read_back, choice),
         _attempt("explaining", explain_with, choice, example),
     ]
@@ -127,14 +130,6 @@ def _leaves_inputs(component: Any, case: Case) -> None:
 def _pickles(component: Any, case: Case) -> None:
     twin = pickle.loads(pickle.dumps(component))
     expect(_contents(_run(twin, case)) == _contents(_run(component, case)), "work the same once pickled")
-
-
-def _fits_alike(surrogate: Any, cases: Sequence[Case]) -> None:
-    together = list(surrogate.fit_many([copy.deepcopy(case.arguments[0]) for case in cases]))
-    expect(
-        _contents(together) == _contents([_run(surrogate, case) for case in cases]),
-        "return from fit_many just what fit gives for each design",
-    )
 
 
 def _options_read_back(choice: Choice) -> None:

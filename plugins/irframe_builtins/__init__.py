@@ -11,9 +11,22 @@ def _offers(folder: str, **summaries: str) -> list[irframe.Offer]:
 
 
 @irframe.hookimpl
+def irframe_modalities() -> list[irframe.Offer]:
+    summaries = {
+        "table": "A row of a table, against reference rows.",
+        "text": "A string.",
+        "image": "An array, a tensor or a PIL image.",
+    }
+    return [
+        irframe.Offer(name, f"{__name__}.{name}.modality:{name.capitalize()}", summary)
+        for name, summary in summaries.items()
+    ]
+
+
+@irframe.hookimpl
 def irframe_segmenters() -> list[irframe.Offer]:
     return _offers(
-        "segmenters",
+        "image.segmenters",
         slic="Compact regions of similar colour, exactly as many as asked for.",
         quickshift="Regions around the modes of colour and position, as LIME uses.",
         grid="Equal rectangles.",
@@ -24,7 +37,7 @@ def irframe_segmenters() -> list[irframe.Offer]:
 @irframe.hookimpl
 def irframe_occluders() -> list[irframe.Offer]:
     return _offers(
-        "occluders",
+        "image.occluders",
         contrast="Mid-grey, or black or white for a segment that grey would not hide.",
         solid="One colour for every segment.",
         mean="Each segment's mean colour, as LIME uses. It hides little.",
@@ -36,7 +49,7 @@ def irframe_occluders() -> list[irframe.Offer]:
 @irframe.hookimpl
 def irframe_tokenisers() -> list[irframe.Offer]:
     return _offers(
-        "tokenisers",
+        "text.tokenisers",
         words="Words and emoji in any script: each occurrence, or a bag of words.",
         whitespace="Whatever stands between spaces.",
         ngrams="Runs of consecutive words.",
@@ -48,9 +61,9 @@ def irframe_tokenisers() -> list[irframe.Offer]:
 
 @irframe.hookimpl
 def irframe_discretisers() -> list[irframe.Offer]:
-    raw = f"{__name__}.discretisers.raw:Raw"
+    raw = f"{__name__}.table.discretisers.raw:Raw"
     binning = _offers(
-        "discretisers",
+        "table.discretisers",
         interval="For each column, the range around the row that best follows the model nearby.",
         quartile="Bins between quantiles of the data or of the neighbourhood, as LIME uses.",
         tree="The leaves of a tree fitted to the model's outputs.",
@@ -64,9 +77,11 @@ def irframe_discretisers() -> list[irframe.Offer]:
 
 @irframe.hookimpl
 def irframe_samplers() -> list[irframe.Offer]:
-    return _offers(
-        "samplers",
-        masks="Hides concepts of an image or a text; tries every mask when they fit the budget.",
+    general = _offers(
+        "samplers", masks="Hides concepts of an image or a text; tries every mask when they fit the budget."
+    )
+    return general + _offers(
+        "table.samplers",
         local="Keeps some of the row's values, and redraws the rest from the data.",
         marginal="Draws each column from its observed values, as LIME does.",
         neighbours="Real rows within a radius of the row.",

@@ -24,7 +24,7 @@ def photos(count, side=224, skip=0):
 
 
 def segments(photo, count):
-    from irframe_builtins.segmenters.slic import Slic
+    from irframe_builtins.image.segmenters.slic import Slic
 
     return Slic(segments=count).segment(photo.astype(np.float32) / 255)
 
@@ -79,7 +79,7 @@ def distilbert():
     from irframe.models.model import Model
 
     model = Model(load_model(f"hf:{DISTILBERT}"))
-    return lambda texts: model.predict(list(texts), len(texts), None, str)
+    return lambda texts: model.predict(list(texts), len(texts), str)
 
 
 @cache

@@ -1,6 +1,5 @@
 """Least squares against scikit-learn, and the `lime` preset against the lime package."""
 
-import attrs
 import numpy as np
 import pytest
 from sklearn.linear_model import Ridge
@@ -88,12 +87,3 @@ def test_the_lime_preset_agrees_with_the_lime_package_on_a_text(words):
     theirs = dict(lime.LimeTextExplainer(random_state=0).explain_instance(text, model).as_list()[:3])
     ours = irframe.explain(model, text, spec="lime").effects[:3]
     assert {effect.label: effect.weight for effect in ours} == pytest.approx(theirs, abs=0.03)
-
-
-def test_designs_fitted_together_get_exactly_their_own_fits():
-    designs = [design(count, top) for count, top in [(8, 3), (60, 5), (8, 8), (9, 3), (60, 5)]]
-    designs += [attrs.evolve(each, outputs=each.outputs[::-1] * 1e6) for each in designs]
-    for each, fit in zip(designs, Ols().fit_many(designs), strict=True):
-        alone = Ols().fit(each, None)
-        for name in ("intercept", "weights", "used", "refits", "held_out"):
-            assert np.array_equal(getattr(fit, name), getattr(alone, name))

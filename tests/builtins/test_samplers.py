@@ -5,10 +5,10 @@ import pytest
 from scipy.stats import binom
 
 from irframe import Column, Draws, IrframeError, Locality, Table
-from irframe_builtins.samplers.local import Local
-from irframe_builtins.samplers.marginal import Marginal
 from irframe_builtins.samplers.masks import Masks
-from irframe_builtins.samplers.neighbours import Neighbours
+from irframe_builtins.table.samplers.local import Local
+from irframe_builtins.table.samplers.marginal import Marginal
+from irframe_builtins.table.samplers.neighbours import Neighbours
 
 ROWS = np.random.default_rng(0).exponential(size=(1000, 3))
 AROUND = Locality(np.array([1.0, 2.0, 0.5]), Table(tuple(map(Column, "abc")), ROWS))

@@ -4,10 +4,10 @@ from PIL import Image
 from skimage import data, measure, segmentation
 
 import irframe
-from irframe_builtins.segmenters.given import Given
-from irframe_builtins.segmenters.grid import Grid
-from irframe_builtins.segmenters.quickshift import Quickshift
-from irframe_builtins.segmenters.slic import Slic
+from irframe_builtins.image.segmenters.given import Given
+from irframe_builtins.image.segmenters.grid import Grid
+from irframe_builtins.image.segmenters.quickshift import Quickshift
+from irframe_builtins.image.segmenters.slic import Slic
 
 PHOTO = (data.astronaut() / 255).astype(np.float32)
 LABELS = np.kron([[10, 20], [30, 40]], np.ones((4, 5), int))

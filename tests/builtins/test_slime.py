@@ -3,9 +3,9 @@ import pandas as pd
 import pytest
 
 import irframe
-from irframe_builtins.samplers._contributions import Forest
-from irframe_builtins.samplers.marginal import Marginal
-from irframe_builtins.samplers.slime import Slime
+from irframe_builtins.table.samplers._contributions import Forest
+from irframe_builtins.table.samplers.marginal import Marginal
+from irframe_builtins.table.samplers.slime import Slime
 
 ROWS = np.random.default_rng(0).normal(size=(300, 5)).astype(np.float32).astype(float)
 

@@ -12,9 +12,10 @@ import pytest
 from PIL import Image
 
 import irframe
+from irframe.api.hooks import ALL_KINDS
 from irframe.cli.streams import with_flags
 from irframe.composition.discovery import Problem, registry
-from irframe.hookspecs import ALL_KINDS
+from irframe.composition.spec import setting_names
 
 TABLE = "test.csv --row 3 --data train.csv --model model.joblib"
 IRFRAME = [sys.executable, "-m", "irframe"]
@@ -75,7 +76,7 @@ def test_every_setting_has_a_flag(cli):
     assert spec["frozen"] == ["a", "b,c", "d"]
     assert (spec["groups"], spec["derived"], spec["samples"]) == ({"g": ["f", "h"]}, {"r": "a/d"}, 99)
     offered = cli.ok("compose --help")
-    assert all(f"--{name.replace('_', '-')}" in offered for name in irframe.Spec.__annotations__)
+    assert all(f"--{name.replace('_', '-')}" in offered for name in setting_names())
 
 
 @pytest.mark.parametrize(

@@ -121,14 +121,13 @@ def test_a_plugin_whose_entry_point_has_a_used_name_is_not_dropped(install):
     assert explain("stripes").effects and explain("grid").effects
 
 
-def test_reading_an_explanation_loads_no_plugin(install):
+def test_reading_an_explanation_loads_no_component(install):
     install("good-plugin", STRIPES)
     text = explain("stripes").to_json()
     del sys.modules["good_plugin"]
-    registry.cache_clear()
     read = irframe.Explanation.from_json(text)
     assert read.spec.segmenter.name == "stripes" and read.to_json() == text
-    assert "good_plugin" not in sys.modules and registry.cache_info().currsize == 0
+    assert "good_plugin" not in sys.modules
 
 
 CARDS = """
@@ -141,7 +140,7 @@ class Cards(irframe.Adapter):
     @classmethod
     def load(cls, name):
         return f"loaded {name}"
-    def __call__(self, batch, form=None):
+    def __call__(self, batch):
         return [self.model.points] * len(batch)
 
 @irframe.hookimpl

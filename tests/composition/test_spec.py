@@ -13,10 +13,11 @@ from hypothesis import strategies as st
 import irframe
 from irframe import Spec
 from irframe.composition.discovery import registry
+from irframe.composition.modalities import presets
 from irframe.composition.options import options_of
-from irframe.composition.presets import PRESETS
+from irframe.composition.spec import setting_names
 from irframe.errors import SpecError
-from irframe_builtins.segmenters.slic import Slic
+from irframe_builtins.image.segmenters.slic import Slic
 from tests.recording import keyword
 
 
@@ -113,7 +114,7 @@ def test_a_pairing_that_makes_no_sense_fails_before_any_query(instance, given, m
 
 
 SPECS = [
-    *(Spec(preset=name).resolve(modality) for name in PRESETS for modality in PRESETS[name]),
+    *(Spec(preset=name).resolve(modality) for name in presets() for modality in presets()[name]),
     *(Spec(**{entry.kind: entry.name}) for entry in registry().components if entry.name != "given"),
     Spec(preset="lime", top=3, seed=9, batch_size=4),
     Spec(frozen=["a b", 2], groups={"name": ["x", "y"]}, derived={"name": "x / y"}, categorical="zip"),
@@ -233,6 +234,6 @@ def test_any_options_are_read_or_refused(entry, data):
 
 
 @settings(max_examples=400)
-@given(st.dictionaries(st.sampled_from([*options_of(Spec), "format", "self"]), VALUES, max_size=2))
+@given(st.dictionaries(st.sampled_from([*setting_names(), "format", "self"]), VALUES, max_size=2))
 def test_any_settings_are_read_or_refused(mapping):
     read_or_refused(lambda: Spec.from_toml(tomli_w.dumps(mapping)))

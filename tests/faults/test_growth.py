@@ -11,7 +11,7 @@ import irframe
 from irframe import audit, limits
 from irframe.audit import _distances
 from irframe.engine.counterfactuals import _Search
-from irframe_builtins.discretisers.interval import Interval
+from irframe_builtins.table.discretisers.interval import Interval
 from tests.recording import normal, two_classes
 
 

@@ -98,3 +98,14 @@ def test_a_jpeg_with_an_orientation_tag_is_upright():  # mflux 495
     assert e.prediction > 250
     assert e.effects[0].concept.mask.shape == (48, 32)
     assert not e.effects[0].concept.mask[18:].any()
+
+
+@pytest.mark.parametrize("shape", [(24, 3), (32, 32, 24), (1, 30), (100, 7, 3)])  # 741, 171
+def test_a_window_or_a_scan_is_not_taken_for_a_picture(shape):
+    def total(batch):
+        return batch.reshape(len(batch), -1).sum(axis=1)
+
+    instance = np.random.default_rng(0).random(shape)
+    with pytest.raises(irframe.IrframeError, match=r"data=.*modality="):
+        irframe.explain(total, instance)
+    assert irframe.explain(total, instance, modality="image").prediction == pytest.approx(instance.sum())

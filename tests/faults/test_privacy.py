@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 
 import irframe
-from irframe.composition.presets import PRESETS
+from irframe.composition.modalities import presets
 from tests.recording import two_classes
 from tests.views import views
 
@@ -15,7 +15,7 @@ MARKER = "zq7"
 RNG = np.random.default_rng(0)
 COUNT = 600
 SETTINGS = [
-    *({"spec": name} for name, modalities in PRESETS.items() if "table" in modalities),
+    *({"spec": name} for name, modalities in presets().items() if "table" in modalities),
     {},
     {"spec": "rules", "groups": {"person": ["email", "debt"]}},
     {"spec": "rules", "sampler": "marginal"},

@@ -8,7 +8,7 @@ import pandas as pd
 import pytest
 
 import irframe
-from irframe.report import pictures
+from irframe_builtins.image import pictures
 from tests.recording import two_classes
 from tests.views import views
 

@@ -5,17 +5,17 @@ from pathlib import Path
 from click.testing import CliRunner
 
 import irframe
+from irframe.api.hooks import KINDS
 from irframe.cli.catalogue import show
 from irframe.composition.discovery import BUILT_IN, registry
-from irframe.composition.presets import PRESETS
-from irframe.hookspecs import KINDS
+from irframe.composition.modalities import presets
 
 PAGE = Path(__file__).parents[2] / "docs" / "components.md"
 
 
 def _recipes():
     yield "| Preset | Modality | Settings |\n|---|---|---|"
-    for preset, modalities in {None: irframe.Spec().modalities, **PRESETS}.items():
+    for preset, modalities in {None: irframe.Spec().modalities, **presets()}.items():
         for modality in modalities:
             settings = irframe.Spec(preset=preset).resolve(modality).settings()
             shown = [

@@ -8,7 +8,7 @@ from PIL import Image
 from skimage.data import astronaut
 
 import irframe
-from irframe.modalities.image.space import ImageSpace
+from irframe_builtins.image.space import ImageSpace
 from tests.recording import Recorder, two_classes
 
 PHOTO = astronaut()[::12, ::16].copy()
@@ -114,7 +114,7 @@ SHAPES = [
 @pytest.mark.parametrize("shape", SHAPES, ids=str)
 def test_any_size_and_number_of_channels(shape, settings):
     image, model = np.random.default_rng(0).random(shape), Recorder(total)
-    e = irframe.explain(model, image, **settings)
+    e = irframe.explain(model, image, modality="image", **settings)
     assert model.seen.shape[1:] == shape
     assert e.remainder == pytest.approx(0, abs=1e-6)
     assert (sum(effect.concept.mask for effect in e.effects) <= 1).all()
@@ -199,7 +199,7 @@ def test_each_pixel_comes_from_the_image_or_the_fill_as_its_mask_says(shape, dty
     space = ImageSpace(image, spec)
     regions = np.array([space.record(index).mask for index in range(len(space))])
     masks = rng.random((5, len(space))) < 0.5
-    for mask, found in zip(masks, space.occlude(masks), strict=True):
+    for mask, found in zip(masks, space.inputs(masks), strict=True):
         shown = regions[mask].any(axis=0)
         shown = shown[..., None] if image.ndim == 3 and not first else shown
         assert np.array_equal(found, np.where(shown, image, space.fill))

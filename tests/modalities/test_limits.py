@@ -32,7 +32,7 @@ for source in CASES:
 """
 CASES = {
     "huge(10**5, 10**5, 3)": "pixels in the image, and the limit is 64,000,000",
-    "huge(4000, 4000, 1000)": "values in the image",
+    "huge(5000, 5000, 16)": "values in the image",
     "Image.new('1', (10**4, 10**4))": "pixels in the image",
     "np.eye(99), segmenter={'name': 'given', 'labels': np.arange(99**2).reshape(99, 99)}": "segments in the image",
     "'a ' * 10**7": "characters in the text",

@@ -11,7 +11,7 @@ from skimage import data
 import irframe
 from irframe import adapt
 from irframe.cli.models import load_model
-from irframe.values.images import ImageForm
+from irframe_builtins.image.batches import ImageBatch, ImageForm
 
 torch = pytest.importorskip("torch")
 timm = pytest.importorskip("timm")
@@ -39,7 +39,7 @@ def received(module, batch, form):
     """The tensor that reaches the module."""
     seen = []
     module.forward = lambda inputs: seen.append(inputs) or inputs.flatten(1)[:, :2]
-    adapt(module)(batch, form)
+    adapt(module)(ImageBatch(form, lambda: np.asarray(batch)))
     return seen[0]
 
 
@@ -232,7 +232,8 @@ def test_a_function_may_return_a_tensor_for_each_input():
 def test_an_adapter_pickles():
     adapter, batch = adapt(tiny()), PHOTO[None]
     assert np.array_equal(
-        pickle.loads(pickle.dumps(adapter))(batch, form(PHOTO)), adapter(batch, form(PHOTO))
+        pickle.loads(pickle.dumps(adapter))(ImageBatch(form(PHOTO), lambda: np.asarray(batch))),
+        adapter(ImageBatch(form(PHOTO), lambda: np.asarray(batch))),
     )
 
 
@@ -259,7 +260,7 @@ def test_named_torchvision_weights_bring_their_own_transform(monkeypatch):
     monkeypatch.setattr(models, "get_model", lambda name, weights: models.mobilenet_v2())
     adapter, seen = load_model("torchvision:mobilenet_v2.IMAGENET1K_V1"), []
     adapter.model.forward = seen.append
-    adapter(PHOTO[None], form(PHOTO))
+    adapter(ImageBatch(form(PHOTO), lambda: np.asarray(PHOTO[None])))
     own = models.MobileNet_V2_Weights.IMAGENET1K_V1.transforms()(Image.fromarray(PHOTO))
     assert torch.equal(seen[0][0], own)
 

@@ -108,21 +108,14 @@ def test_senseless_workers_are_refused(settings):
         irframe.Explainer(len).stream(["a"], **settings)
 
 
-def test_a_fit_that_fails_in_a_pool_fails_only_its_own_instance():
-    pools = []
-
+def test_a_fit_that_fails_in_a_group_fails_only_its_own_instance():
     class Picky:
         def fit(self, design, rng):
-            raise NotImplementedError
-
-        def fit_many(self, designs):
-            pools.append(len(designs))
-            if any(design.concepts.shape[1] == 3 for design in designs):
+            if design.concepts.shape[1] == 3:
                 raise ValueError("not three")
-            return Ols().fit_many(designs)
+            return Ols().fit(design, rng)
 
     explainer = irframe.Explainer(lambda texts: [len(text) for text in texts], surrogate=Picky())
     first, failed, last = explainer.stream(["a bb", "a bb ccc", "a bb ccc dddd"])
-    assert pools[0] == 3
     assert "not three" in failed.message
     assert [first.effects[0].label, last.effects[0].label] == ["bb", "dddd"]

@@ -29,11 +29,11 @@ class Sound(irframe.Adapter):
     def example(cls):
         return Card(), ROWS, Card().total(ROWS)
 
-    def __call__(self, batch, form=None):
+    def __call__(self, batch):
         return self.model.total(batch)
 
 
-def scribble(self, batch, form=None):
+def scribble(self, batch):
     totals = batch.sum(axis=1)
     batch[:] = 0
     return totals
@@ -46,18 +46,18 @@ def locked(self, model):
 @pytest.mark.parametrize(
     ("changes", "check", "message"),
     [
-        ({"__call__": lambda self, batch, form: batch[:, 0]}, "protocol", "outputs that its example states"),
+        ({"__call__": lambda self, batch: batch[:, 0]}, "protocol", "outputs that its example states"),
         ({"clases": ["a"]}, "protocol", "Did you mean 'classes'"),
         ({"outputs": "score"}, "protocol", "Did you mean 'scores'"),
         (
-            {"decides": True, "decide": lambda self, batch, form: ["yes"] * 30},
+            {"decides": True, "decide": lambda self, batch: ["yes"] * 30},
             "protocol",
             "not among its classes",
         ),
         ({"claims": classmethod(lambda cls, model: False)}, "claims", "claim its example's model"),
         ({"claims": classmethod(lambda cls, model: True)}, "claims", "claim only"),
         (
-            {"__call__": lambda self, batch, form: batch.sum(axis=1) * (len(batch) > 1)},
+            {"__call__": lambda self, batch: batch.sum(axis=1) * (len(batch) > 1)},
             "batching",
             "whatever else",
         ),

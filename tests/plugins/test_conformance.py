@@ -6,7 +6,6 @@ import pytest
 
 import irframe
 from irframe.composition.discovery import BUILT_IN, registry
-from irframe_builtins.surrogates.ols import Ols
 
 REQUIRED = {
     ("segmenter", "given"): ({"labels": np.eye(12, 9, dtype=int)}, np.zeros((12, 9, 3))),
@@ -86,17 +85,3 @@ def test_each_fault_fails_its_own_checks(act, failed):
 def test_a_broken_protocol_is_told_in_plain_words(kind, act, message):
     with pytest.raises(AssertionError, match=message):
         irframe.testing.check(kind, Acting(act))
-
-
-def test_a_surrogate_whose_fit_many_differs_from_its_fit_does_not_conform():
-    @attrs.frozen
-    class Muddled:
-        def fit(self, design, rng):
-            return Ols().fit(design, rng)
-
-        def fit_many(self, designs):
-            return [attrs.evolve(fit, intercept=0.123) for fit in Ols().fit_many(designs)]
-
-    assert "fit_many" in [
-        result.name for result in irframe.testing.results("surrogate", Muddled()) if not result.passed
-    ]

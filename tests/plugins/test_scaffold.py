@@ -2,9 +2,9 @@ import pytest
 from click.testing import CliRunner
 
 import irframe
+from irframe.api.hooks import ALL_KINDS
 from irframe.cli.plugins import plugins
 from irframe.cli.scaffold import write_plugin
-from irframe.hookspecs import ALL_KINDS
 
 
 def test_a_new_plugin_of_each_kind_installs_and_passes_its_own_tests(site, tmp_path):

@@ -10,9 +10,10 @@ from matplotlib.colors import to_hex
 from matplotlib.figure import Figure
 
 import irframe
-from irframe.modalities.image.records import Picture, Region
-from irframe.modalities.records import Packed
-from irframe.report import pictures, style
+from irframe.api.records import Packed
+from irframe.report import style
+from irframe_builtins.image import pictures
+from irframe_builtins.image.records import Picture, Region
 
 pytestmark = pytest.mark.filterwarnings("error")
 

@@ -6,8 +6,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import irframe
-from irframe.report import passages, trees, waterfall, wording
+from irframe.report import trees, waterfall, wording
 from irframe.report.safety import CLOSE, OPEN
+from irframe_builtins.text import passages
 from tests.report.conftest import REVIEW, loans
 
 
@@ -55,7 +56,7 @@ def test_the_waterfall_runs_unbroken_from_the_baseline_to_the_prediction(each):
     steps = waterfall.steps(each)
     assert (steps[0].start, steps[-1].end) == (each.intercept, each.prediction)
     assert [step.start for step in steps[1:]] == pytest.approx([step.end for step in steps[:-1]])
-    assert len(steps) <= waterfall.MOST + 4
+    assert len(steps) <= irframe.View.bars + 4
 
 
 def test_each_condition_stands_beside_the_value_of_the_row(case):

@@ -152,7 +152,7 @@ def test_predict_says_what_the_rows_lack():
         example("table").predict(DATA.drop(columns="age"))
     with pytest.raises(IrframeError, match="have 2 columns, and the data had 5"):
         example("table").predict([[1, 2]])
-    with pytest.raises(IrframeError, match="this explains text"):
+    with pytest.raises(IrframeError, match="only for the explanation of a row"):
         example("text").predict(DATA)
 
 

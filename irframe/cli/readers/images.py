@@ -8,9 +8,9 @@ import numpy as np
 from PIL import ExifTags, Image, ImageFile, ImageOps, UnidentifiedImageError
 
 from irframe import limits
+from irframe.api.arrays import Array
 from irframe.cli.readers import check_file
 from irframe.errors import InputError
-from irframe.values.arrays import Array
 
 SUFFIXES = (".jpg", ".jpeg", ".jfif", ".png", ".tif", ".tiff", ".webp", ".bmp", ".gif")
 _FORMATS = ("JPEG", "PNG", "TIFF", "WEBP", "BMP", "GIF")

@@ -7,7 +7,9 @@ from typing import Any
 
 import numpy as np
 
-from irframe import Adapter, ImageForm, InputError, ModelError, OutputKind, is_a
+from irframe import Adapter, OutputKind
+from irframe.api.libraries import is_a
+from irframe.errors import ModelError
 from irframe_builtins.adapters import fitted
 
 _METHODS = ("predict_proba", "decision_function", "predict")
@@ -58,9 +60,7 @@ class EstimatorAdapter(Adapter):
             return None
         return partial(sklearn.config_context, **sklearn.get_config())
 
-    def __call__(self, batch: Any, form: ImageForm | None = None) -> Any:
-        if form and form.shape == (1, self.column_count):
-            raise InputError(f"{self.name} takes rows of a table. Pass its reference rows as data=.")
+    def __call__(self, batch: Any) -> Any:
         outputs = self._ask(self._method, batch)
         if self.multilabel and isinstance(
             outputs, list
@@ -69,7 +69,7 @@ class EstimatorAdapter(Adapter):
             return np.column_stack([chances @ (states == 1) for chances, states in pairs])
         return outputs
 
-    def decide(self, batch: Any, form: ImageForm | None = None) -> Any:
+    def decide(self, batch: Any) -> Any:
         return self._ask("predict", batch)
 
     def categories(self) -> dict[Any, Any]:

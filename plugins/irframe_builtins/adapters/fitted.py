@@ -6,7 +6,9 @@ from typing import Any
 
 import numpy as np
 
-from irframe import ModelError, OutputKind, is_a
+from irframe import OutputKind
+from irframe.api.libraries import is_a
+from irframe.errors import ModelError
 
 _ONE_AGAINST_ALL = ("multiclassova", "multiclass_ova", "ova", "ovr", "MultiClassOneVsAll")
 

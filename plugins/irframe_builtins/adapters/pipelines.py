@@ -14,8 +14,11 @@ from typing import Any
 
 import numpy as np
 
-from irframe import Adapter, Array, ImageForm, ModelError, is_a, listed, require
+from irframe import Adapter, Array
+from irframe.api.libraries import is_a
+from irframe.errors import ModelError, listed, require
 from irframe_builtins.adapters import tensors
+from irframe_builtins.image.batches import ImageBatch
 
 _CPU_TOKENS = 1024  # in one call of the model
 _GPU_TOKENS = 16_384
@@ -30,7 +33,7 @@ class PipelineAdapter(Adapter):
     `--model hf:NAME` loads one from the Hugging Face hub or from a folder.
     """
 
-    takes_pil = False
+    builds = (ImageBatch,)
     classes: list[str]
     _bfloat16 = _tried = False
 
@@ -92,17 +95,19 @@ class PipelineAdapter(Adapter):
     def name(self) -> str:
         return str(self.model.model.name_or_path or super().name)
 
-    def __call__(self, batch: Any, form: ImageForm | None = None) -> Any:
+    def __call__(self, batch: Any) -> Any:
         from scipy.special import expit
 
-        if not (isinstance(batch, list) and form is None if self._takes_text else form):
+        if not isinstance(batch, list if self._takes_text else ImageBatch):
             wanted = "a text, as a str" if self._takes_text else "an image"
             raise ModelError(f"The pipeline {self.name} classifies {wanted}, and the instance is not one.")
-        inputs = tensors.pil_photos(batch, form, 3) if form else batch
+        inputs = (
+            tensors.pil_photos(batch.stacked(), batch.form, 3) if isinstance(batch, ImageBatch) else batch
+        )
         with tensors.inferring(self.model.model, bfloat16=self._bfloat16):
             if self._function is None:
                 return [self._own_scores(each) for each in inputs]
-            logits = self._images(inputs) if form else self._texts(inputs)
+            logits = self._texts(inputs) if self._takes_text else self._images(inputs)
         return expit(logits) if self._function == "sigmoid" else logits
 
     def reads(self, text: str) -> int | None:

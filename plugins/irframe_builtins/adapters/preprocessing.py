@@ -11,8 +11,8 @@ from typing import Any
 
 import attrs
 
-from irframe import ImageForm
 from irframe_builtins.adapters import tensors
+from irframe_builtins.image.batches import ImageForm
 
 _EXACT_VALUES = 3 * 2**20
 

@@ -5,15 +5,17 @@ from typing import Any
 
 import numpy as np
 
-from irframe import Adapter, ImageForm, is_a
+from irframe import Adapter
+from irframe.api.libraries import is_a
 from irframe_builtins.adapters import tensors
+from irframe_builtins.image.batches import ImageBatch, ImageForm
 
 
 class TorchAdapter(Adapter):
     """Any torch module, on any device. It gets rows as a matrix, and images as (n, C, H, W) floats."""
 
     generic = True
-    takes_pil = False
+    builds = (ImageBatch,)
     _bfloat16 = False
     _transform: Any = None
     """The user's own preparation of one image."""
@@ -22,13 +24,14 @@ class TorchAdapter(Adapter):
     def claims(cls, model: Any) -> bool:
         return is_a(model, "torch.nn", "Module")
 
-    def __call__(self, batch: Any, form: ImageForm | None = None) -> Any:
+    def __call__(self, batch: Any) -> Any:
         import torch
 
         device, dtype = tensors.placement(self.model)
         with tensors.inferring(self.model, bfloat16=self._bfloat16):
-            if form is None:
+            if not isinstance(batch, ImageBatch):
                 return tensors.to_numpy(self._on_rows(batch, device, dtype))
+            form, batch = batch.form, batch.stacked()
             if self._transform is None:
                 images = self._images(batch, form, device)
             else:

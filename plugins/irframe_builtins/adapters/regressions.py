@@ -5,7 +5,9 @@ from typing import Any
 
 import numpy as np
 
-from irframe import Adapter, ImageForm, InputError, is_a, listed
+from irframe import Adapter
+from irframe.api.libraries import is_a
+from irframe.errors import InputError, listed
 from irframe_builtins.adapters.fitted import owner
 
 
@@ -37,7 +39,7 @@ class StatsmodelsAdapter(Adapter):
     def name(self) -> str:
         return type(self.model.model).__name__
 
-    def __call__(self, batch: Any, form: ImageForm | None = None) -> Any:
+    def __call__(self, batch: Any) -> Any:
         if self.columns and hasattr(batch, "columns") and len(batch.columns) < len(self.columns):
             missing = listed(name for name in self.columns if name not in batch.columns)
             raise InputError(

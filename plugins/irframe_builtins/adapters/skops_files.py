@@ -3,7 +3,8 @@
 import re
 from typing import Any
 
-from irframe import Adapter, ModelError, listed, require
+from irframe import Adapter
+from irframe.errors import ModelError, listed, require
 
 # What fitted pipelines are made of, beyond skops' own list. Whole packages cannot be trusted, since their
 # modules also hold functions that run commands or write files.

@@ -8,7 +8,8 @@ from typing import Any
 
 import numpy as np
 
-from irframe import ImageForm, InputError
+from irframe.errors import InputError
+from irframe_builtins.image.batches import ImageForm
 
 # Without it, one thread could put a module back into training mode while another still runs it.
 _RUNNING = threading.RLock()

@@ -3,10 +3,12 @@
 import math
 from typing import Any
 
-from irframe import ImageForm, ModelError, OutputKind, require, unknown
+from irframe import OutputKind
+from irframe.errors import ModelError, require, unknown
 from irframe_builtins.adapters import tensors
 from irframe_builtins.adapters.preprocessing import Preprocessing
 from irframe_builtins.adapters.pytorch import TorchAdapter
+from irframe_builtins.image.batches import ImageForm
 
 _IMAGENET = 1000
 _CPU_PIXELS = 8 * 224 * 224  # past this, a batch's activations fall out of the cache

@@ -3,7 +3,9 @@
 import copy
 from typing import Any
 
-from irframe import Adapter, ModelError, adapt, brief, is_a
+from irframe import Adapter, adapt
+from irframe.api.libraries import is_a
+from irframe.errors import ModelError, brief
 from irframe_builtins.adapters.pipelines import PipelineAdapter
 from irframe_builtins.adapters.pytorch import TorchAdapter
 from irframe_builtins.adapters.vision import TorchvisionAdapter

@@ -21,7 +21,7 @@ class Masks:
         rather than drawn evenly and then weighted by it, so that each query counts in full.
     """
 
-    modalities: ClassVar[tuple[str, ...]] = ("image", "text")
+    modalities: ClassVar[tuple[str, ...]] = ("masks",)
 
     sizes: Literal["binomial", "uniform"] = "binomial"
     keep: float = attrs.field(default=0.65, validator=[validators.gt(0), validators.lt(1)])

@@ -36,7 +36,7 @@ def find_pairs(design: Design, fit: Fit, most: int) -> tuple[Pair, ...]:
 
     concepts = design.concepts.T
     joint = np.concatenate([concepts[used], concepts[first] & concepts[second]])
-    moments = Moments([attrs.evolve(design, concepts=joint.T)], centred=True, ridge=0.0)
+    moments = Moments(attrs.evolve(design, concepts=joint.T), centred=True, ridge=0.0)
     weights = moments.solve(moments.everything()).weights[:, len(used) :]
     return tuple(
         Pair(concepts=(int(one), int(other)), weight=float(folds[0]), refits=folds[1:])

@@ -1,21 +1,18 @@
-"""Weighted least squares from Gram matrices, for many folds at once.
+"""Weighted least squares from Gram matrices, for all folds at once.
 
-A design's folds are its whole sample, then the sample less each replicate. The first axis of each array here runs
-over the folds of one design after another.
+The folds are the whole sample, then the sample less each replicate, and run along the first axis of each array. Each
+replicate's products are summed once, and a fold's are the total less one of them. Forward selection grows a Cholesky
+factor by a column for each pick, which leaves every other concept's variance and covariance given those picked.
 """
 
-from collections.abc import Sequence
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 
 import numpy as np
 
 from irframe import Design, Floats, Ints
 
-FEW = 48
-"""Up to this many concepts are quicker to cover in one product than in several."""
+_FEW = 48  # concepts, up to which one product is quicker than several
 _SINGULAR = 1e-9  # of a concept's second moment: with less variance left, it is constant or a mix of others
-
-_Values = TypeVar("_Values", Floats, Ints)
 
 
 class Solution(NamedTuple):
@@ -24,23 +21,20 @@ class Solution(NamedTuple):
 
 
 class Moments:
-    """The weighted covariances of concepts and target in each fold, for designs of one shape.
+    """The weighted covariances of concepts and target in each fold. Past a few concepts, rows come on demand."""
 
-    Past a `FEW` concepts there is one design, and rows of covariances are worked out on demand.
-    """
-
-    def __init__(self, designs: Sequence[Design], centred: bool, ridge: float) -> None:
-        self.count = count = designs[0].concepts.shape[1]
-        self.parts, self.ridge = designs[0].replicates or (slice(None),), ridge
-        self.each = len(designs[0].replicates) + 1
-        """How many folds a design has."""
-        self.folds = np.arange(len(designs) * self.each)
-        self.scaled = np.empty((count + 2, len(designs[0].weights)))
-        first = np.arange(count + 2) if count <= FEW else np.array([count, count + 1])
-        offsets, parts = zip(
-            *((self._load(each, centred), self._products(first)) for each in designs), strict=True
-        )
-        self.offsets, products = np.repeat(offsets, self.each), np.concatenate(parts)
+    def __init__(self, design: Design, centred: bool, ridge: float) -> None:
+        self.count = count = design.concepts.shape[1]
+        self.parts, self.ridge = design.replicates or (slice(None),), ridge
+        self.folds = np.arange(len(design.replicates) + 1)
+        self.offset = float(design.weights @ design.target / design.weights.sum()) if centred else 0.0
+        self.scaled = np.empty((count + 2, len(design.weights)))
+        """The concepts, the target and ones, each times the weights' roots."""
+        self.scaled[:-2] = design.concepts.T.view(np.uint8)  # bytes turn into floats quicker than booleans do
+        self.scaled[-2], self.scaled[-1] = design.target - self.offset, 1
+        self.scaled *= np.sqrt(design.weights)
+        first = np.arange(count + 2) if count <= _FEW else np.array([count, count + 1])
+        products = self._products(first)
 
         self.sums = products[:, -1, :-1]
         self.means = self.sums / np.maximum(products[:, -1, -1:], 1e-300) * centred
@@ -49,12 +43,8 @@ class Moments:
         self._store(first[:-1], products[:, :-1])
         # A concept is its own square.
         self.variances = self.sums[:, :count] * (1 - self.means[:, :count]) + ridge
-        self.floor = _SINGULAR * self.whole(self.sums[:, :count]) + 1e-300
+        self.floor = _SINGULAR * self.sums[[0] * len(self.folds), :count] + 1e-300
         self.varies = self.variances > self.floor + ridge
-
-    def whole(self, values: _Values) -> _Values:
-        """For each fold, the values of its design's whole sample."""
-        return values[:: self.each].repeat(self.each, axis=0)
 
     def everything(self) -> Ints:
         """Picks of all concepts, for each fold."""
@@ -67,7 +57,7 @@ class Moments:
         factor = np.empty((len(folds), count, most))
         picks = np.empty((most, len(folds)), np.intp)
         # Concepts that add nothing follow in their own order, then mixes of others, then constants.
-        dust, last = 1e-20 * self.whole(target[:, -1:]) + 1e-300, self.varies - 1.0
+        dust, last = 1e-20 * target[0, -1] + 1e-300, self.varies - 1.0
         for step, pick in enumerate(picks):
             np.putmask(variances, variances <= least, np.inf)
             gains = np.maximum(covariances * covariances / variances, dust)
@@ -101,21 +91,13 @@ class Moments:
             covariances = (self.known[:, self.slots[-1]] - (own[:, None] @ rows)[:, 0])[:, :-1]
             np.divide(covariances, variances, out=weights, where=variances > self.floor + self.ridge)
         weights[chosen] = own
-        return Solution(self.offsets + self.means[:, -1] - (own * self.means[chosen]).sum(axis=1), weights)
-
-    def _load(self, design: Design, centred: bool) -> float:
-        """Put concepts, target and ones in `scaled`, by the weights' roots. Returns what is taken off the target."""
-        offset = float(design.weights @ design.target / design.weights.sum()) if centred else 0.0
-        self.scaled[:-2] = design.concepts.T.view(np.uint8)  # bytes turn into floats quicker than booleans do
-        self.scaled[-2], self.scaled[-1] = design.target - offset, 1
-        self.scaled *= np.sqrt(design.weights)
-        return offset
+        return Solution(self.offset + self.means[:, -1] - (own * self.means[chosen]).sum(axis=1), weights)
 
     def _need(self, concepts: Ints, promise: Floats | None = None) -> None:
         """Work out the rows of `concepts`, and with them those of the concepts likely to be picked next."""
-        if self.count > FEW and (self.slots[concepts] < 0).any():
+        if self.count > _FEW and (self.slots[concepts] < 0).any():
             ranked = concepts.ravel() if promise is None else np.argsort(-promise.max(axis=0), kind="stable")
-            wanted = np.union1d(concepts, ranked[self.slots[ranked] < 0][: FEW // 2])
+            wanted = np.union1d(concepts, ranked[self.slots[ranked] < 0][: _FEW // 2])
             wanted = wanted[self.slots[wanted] < 0]
             self._store(wanted, self._products(wanted))
 
@@ -126,7 +108,7 @@ class Moments:
             np.matmul(left[:, part], self.scaled[:, part].T, out=products[index])
         products[0] = products[1:].sum(axis=0)
         np.subtract(products[0], products[1:], out=products[1:])
-        return products[: self.each]
+        return products[: len(self.folds)]
 
     def _store(self, wanted: Ints, products: Floats) -> None:
         rows = products[:, :, :-1] - self.sums[:, wanted, None] * self.means[:, None, :]

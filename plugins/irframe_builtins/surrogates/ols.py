@@ -1,6 +1,5 @@
 """A linear surrogate."""
 
-from collections.abc import Hashable, Iterator, Sequence
 from functools import partial
 
 import attrs
@@ -9,7 +8,7 @@ from attrs import validators
 
 from irframe import Design, Fit, Floats
 from irframe_builtins.surrogates._pairs import find_pairs
-from irframe_builtins.surrogates._squares import FEW, Moments
+from irframe_builtins.surrogates._squares import Moments
 
 _RARE = 32  # points on a concept's rarer side, and at most this share of the sample
 _FLUKE = 4  # standard errors
@@ -29,46 +28,27 @@ class Ols:
     pairs: int = attrs.field(default=3, validator=validators.ge(0))
 
     def fit(self, design: Design, rng: np.random.Generator) -> Fit:
-        return self.fit_many([design])[0]
-
-    def fit_many(self, designs: Sequence[Design]) -> list[Fit]:
-        alike: dict[Hashable, list[Design]] = {}
-        for design in designs:
-            key = design.concepts.shape, design.top, *(part.stop for part in design.replicates)
-            alike.setdefault(key if design.concepts.shape[1] <= FEW else design, []).append(design)
-        fits = {
-            design: fit
-            for group in alike.values()
-            for design, fit in zip(group, self._fit(group), strict=True)
-        }
-        return [fits[design] for design in designs]
-
-    def _fit(self, designs: list[Design]) -> Iterator[Fit]:
-        moments = Moments(designs, self.intercept, self.ridge)
-        if moments.count > designs[0].top:
-            picks = moments.select(designs[0].top)
+        moments = Moments(design, self.intercept, self.ridge)
+        if moments.count > design.top:
+            picks = moments.select(design.top)
             # Each fold makes its own selection too, so that nothing of a point is in the fit that predicts it.
-            common, own = moments.solve(moments.whole(picks), others=True), moments.solve(picks)
+            common, own = moments.solve(picks[[0] * len(picks)], others=True), moments.solve(picks)
         else:
             picks = moments.everything()
             common = own = moments.solve(picks)
-        for design, whole in zip(designs, range(0, len(picks), moments.each), strict=True):
-            rest = slice(whole + 1, whole + moments.each)
-            unseen = rest if design.replicates else slice(whole, whole + 1)
-            fit = Fit(
-                intercept=float(common.intercepts[whole]),
-                weights=common.weights[whole],
-                used=picks[whole][moments.varies[whole, picks[whole]]],
-                refits=common.weights[rest],
-                held_out=_predicted(design, own.intercepts[unseen], own.weights[unseen]),
-            )
-            if self.intercept and design.replicates:
-                fit = _without_flukes(fit, design, moments.variances[whole], moments.means[whole, :-1])
-            yield (
-                attrs.evolve(fit, find_pairs=partial(find_pairs, design, fit, self.pairs))
-                if self.pairs
-                else fit
-            )
+        unseen = slice(bool(design.replicates), None)
+        fit = Fit(
+            intercept=float(common.intercepts[0]),
+            weights=common.weights[0],
+            used=picks[0][moments.varies[0, picks[0]]],
+            refits=common.weights[1:],
+            held_out=_predicted(design, own.intercepts[unseen], own.weights[unseen]),
+        )
+        if self.intercept and design.replicates:
+            fit = _without_flukes(fit, design, moments.variances[0], moments.means[0, :-1])
+        return (
+            attrs.evolve(fit, find_pairs=partial(find_pairs, design, fit, self.pairs)) if self.pairs else fit
+        )
 
 
 def _predicted(design: Design, intercepts: Floats, weights: Floats) -> Floats:

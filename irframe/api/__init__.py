@@ -1,0 +1,1 @@
+"""All that a plugin author reads: hooks, protocols, and the values that pass between the core and a plugin."""

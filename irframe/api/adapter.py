@@ -1,0 +1,107 @@
+"""The base class of model adapters: what irframe needs to know about a model of some library."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Hashable, Mapping, Sequence
+from contextlib import AbstractContextManager
+from typing import Any, ClassVar, Literal
+
+OutputKind = Literal["probabilities", "logits", "scores", "labels", "values"]
+"""What a model returns. Scores are one for each class, on any scale. Labels are a class for each input."""
+
+
+class Batch(ABC):
+    """Inputs that are not built yet."""
+
+    @abstractmethod
+    def build(self) -> Any:
+        """The inputs in the form in which the instance was given."""
+
+
+def built(batch: Any, unless: tuple[type[Batch], ...] = ()) -> Any:
+    return batch.build() if isinstance(batch, Batch) and not isinstance(batch, unless) else batch
+
+
+class Adapter:
+    """Asks a model as its library would. As it stands, it calls a plain function.
+
+    A subclass overrides what it knows more about, on the class or in `__init__`. Names of its own begin with an
+    underscore, so that a misspelt capability is an error. It must pickle, for workers.
+    """
+
+    generic: ClassVar[bool] = False
+    """It gets a model only if no adapter that is not generic claims it."""
+
+    model: Any = None
+    classes: Sequence[Any] | None = None
+    """The names of the output's columns."""
+    outputs: OutputKind | None = None
+    """What the output is, where the library says. One score for two classes is the second's."""
+    multilabel: bool = False
+    """Each output is a label that is on or off whatever the others are."""
+    default_output: int | None = None
+    """The output to explain when no target is given, if that is not the decided class's."""
+    decides: bool = False
+    """Whether the model has a `decide` of its own, which may differ from its largest output."""
+    threshold: tuple[Any, float] | None = None
+    """A class, and the output from which the model is known to decide for it."""
+    columns: Sequence[Hashable] | None = None
+    """The names of the columns that a table model was fitted on."""
+    column_count: int | None = None
+    """How many there were, whether or not they had names."""
+    underscores: bool = False
+    """Whether `columns` has an underscore for each space in a name."""
+    batch_size: int | None = None
+    """The most inputs worth giving the model at once."""
+    builds: tuple[type[Batch], ...] = ()
+    """The kinds of batch that it wants unbuilt, as to build them on the model's device."""
+    knows_reach: bool = False
+    """Whether `reads` has the last word, so that the model need not be probed."""
+
+    def __init__(self, model: Any) -> None:
+        self.model = model
+
+    @classmethod
+    def claims(cls, model: Any) -> bool:
+        """Whether this is the adapter for a model."""
+        return False
+
+    @classmethod
+    def load(cls, name: str) -> Any:
+        """The model for `--model ADAPTER:NAME`, or for a file whose suffix is the adapter's name."""
+        raise NotImplementedError
+
+    @classmethod
+    def example(cls) -> tuple[Any, Any, Any] | None:
+        """For the conformance checks: a model, a batch, and the library's own outputs for that.
+
+        The batch is a frame or an (n, d) array of rows, a list of texts, or an array of images.
+        """
+        return None
+
+    @classmethod
+    def library_settings(cls) -> Callable[[], AbstractContextManager[Any]] | None:
+        """What puts back the library's global settings as they are now, on a worker that lacks them.
+
+        It is entered around every call of any model, since a plain function may use the library too.
+        """
+        return None
+
+    @property
+    def name(self) -> str:
+        return str(getattr(self.model, "__name__", type(self.model).__name__))
+
+    def __call__(self, batch: Any) -> Any:
+        """The outputs for a frame, an array, a sparse matrix, a tensor, or a list of PIL images or texts."""
+        return self.model(batch)
+
+    def decide(self, batch: Any) -> Any:
+        """If `decides`: the model's own class for each input or, if `multilabel`, (n, c) flags."""
+        raise NotImplementedError
+
+    def categories(self) -> Mapping[Hashable, Sequence[Any]]:
+        """The values that the model knows for each column that it encodes, so that a file's can be spelt alike."""
+        return {}
+
+    def reads(self, text: str) -> int | None:
+        """How many characters of `text` the model reads, or None for all of them."""
+        return None

@@ -1,0 +1,172 @@
+"""What a surrogate is given, and what it gives back."""
+
+from collections.abc import Callable, Mapping, Sequence
+from typing import Literal
+
+import attrs
+import numpy as np
+
+from irframe.api.arrays import Array, Bools, Floats, Ints
+from irframe.api.cells import Cell, Evidence
+from irframe.api.sampling import Locality
+
+Link = Literal["identity", "logit", "log"]
+_STEPS = 256  # of the midpoint rule, from no concept to all
+
+
+def linked(values: Floats, link: Link) -> Floats:
+    """From the scale on which terms add up to the model's own."""
+    outputs: Floats = (
+        np.exp(-np.logaddexp(0, -values) if link == "logit" else values) if link != "identity" else values
+    )
+    return outputs
+
+
+@attrs.frozen(eq=False)
+class Formula:
+    """A sum of terms under a link. A term is a concept, or a pair that counts where both are present."""
+
+    intercept: float
+    terms: Mapping[tuple[int, ...], float]
+    link: Link = "identity"
+
+    def predict(self, concepts: Bools | Floats) -> Floats:
+        total = np.full(len(concepts), self.intercept)
+        for members, weight in self.terms.items():
+            total += weight * concepts[:, list(members)].prod(axis=1)
+        return linked(total, self.link)
+
+    def contributions(self, count: int) -> Floats:
+        """Each concept's share of the way from none present to all, as they all fade in together.
+
+        Without a link these are the formula's Shapley values: a pair's weight is shared equally.
+        """
+        edges = np.linspace(0, 1, _STEPS + 1)[:, None]
+        parts = np.zeros((_STEPS + 1, count))
+        for members, weight in self.terms.items():
+            parts[:, list(members)] += weight * edges ** len(members) / len(members)
+        sums = self.intercept + parts.sum(axis=1)
+        rise, run = np.diff(linked(sums, self.link)), np.diff(sums)
+        slopes = np.diff(linked(sums[:-1, None] + np.array([-1e-6, 1e-6]), self.link))[:, 0] / 2e-6
+        np.divide(rise, run, out=slopes, where=np.abs(run) > 1e-9)
+        return np.asarray(slopes @ np.diff(parts, axis=0))
+
+
+@attrs.frozen(kw_only=True, eq=False)
+class Design:
+    """A labelled neighbourhood. The instance has every concept present."""
+
+    concepts: Bools
+    """(n, d) presence of each concept at each point."""
+    outputs: Floats
+    """(n, c) outputs of the model."""
+    column: int = 0
+    """Which output is being explained."""
+    probabilities: bool = False
+    """The outputs are class probabilities."""
+    decisions: Ints | None = None
+    """(n,) the model's decision at each point, for a surrogate that sets `reads_decisions`, if it makes any.
+    It is the column of a class or, for a score with a cut-off, 0 or 1."""
+    weights: Floats
+    replicates: tuple[slice, ...]
+    """Like parts of the sample, whose disagreement measures its noise. An exact sample has none."""
+    top: int
+    raw: Evidence | None = None
+    """The points as a table's rows, in place of concepts, with the discretiser `none`."""
+    around: Locality | None = None
+    """The instance, with its table or its concepts' geometry."""
+    points: Array | None = None
+    """The sampler's own points, of which `concepts` is the encoding."""
+    prediction: float = 0.0
+    """The target for the instance."""
+    baseline: float | None = None
+    """For an anchored surrogate: the target with every concept hidden, or its mean over the reference rows."""
+    scoring: Floats | None = None
+    """The sampler's weights for fidelity."""
+
+    @property
+    def target(self) -> Floats:
+        return self.outputs[:, self.column]
+
+    def fit_linear(self, solve: Callable[[Bools, Floats, Floats], tuple[float, Floats]]) -> "Fit":
+        """Make a whole fit from `solve(concepts, target, weights) -> (intercept, coefficients)`.
+
+        It is called once on all points and once without each replicate. Concepts with a coefficient of
+        zero count as unused.
+        """
+        intercept, coefficients = solve(self.concepts, self.target, self.weights)
+        held_out = intercept + self.concepts @ coefficients
+        refits = np.empty((len(self.replicates), len(coefficients)))
+        for index, part in enumerate(self.replicates):
+            rest = np.delete(np.arange(len(self.weights)), part)
+            base, refits[index] = solve(self.concepts[rest], self.target[rest], self.weights[rest])
+            held_out[part] = base + self.concepts[part] @ refits[index]
+        used = np.flatnonzero(coefficients)
+        return Fit(intercept=intercept, weights=coefficients, used=used, refits=refits, held_out=held_out)
+
+    def fit_formula(self, solve: Callable[[Bools, Floats, Floats], Formula]) -> "Fit":
+        """As `fit_linear`, for a `solve` that may use pairs and a link. The weights are the formula's contributions."""
+        count, formula = self.concepts.shape[1], solve(self.concepts, self.target, self.weights)
+        held_out, folds = formula.predict(self.concepts), []
+        for part in self.replicates:
+            rest = np.delete(np.arange(len(self.weights)), part)
+            folds.append(solve(self.concepts[rest], self.target[rest], self.weights[rest]))
+            held_out[part] = folds[-1].predict(self.concepts[part])
+        return Fit(
+            intercept=float(formula.predict(np.zeros((1, count)))[0]),
+            weights=formula.contributions(count),
+            used=np.array(sorted({member for members in formula.terms for member in members}), np.intp),
+            refits=np.array([fold.contributions(count) for fold in folds]).reshape(len(folds), count),
+            held_out=held_out,
+            formula=formula,
+        )
+
+
+@attrs.frozen(kw_only=True, eq=False)
+class Node:
+    """A node of a tree surrogate. A split names a concept, and the positions of its two children."""
+
+    values: Floats
+    """The (c,) outputs that the tree predicts here."""
+    concept: int | None = None
+    present: int = 0
+    absent: int = 0
+
+
+@attrs.frozen(kw_only=True, eq=False)
+class Pair:
+    """Two concepts whose joint presence adds `weight` to the sum of their separate effects."""
+
+    concepts: tuple[int, int]
+    weight: float
+    refits: Floats
+    """The weight without each replicate."""
+
+
+@attrs.frozen(kw_only=True, eq=False)
+class Fit:
+    """A fitted surrogate. An explanation shows `intercept` and `weights[used]`."""
+
+    intercept: float
+    weights: Floats
+    """(d,) effects of presence. For a concept that was passed over: what it would get, or zero."""
+    used: Ints
+    refits: Floats
+    """(replicates, d) weights, each time fitted without one replicate."""
+    held_out: Floats
+    """(n,) predictions by a fit that did not see the point, or NaN. For an exact sample, by the fit itself."""
+    followed: Floats | None = None
+    """(n,) values that the surrogate follows in place of the target, such as crisp classes."""
+    find_pairs: Callable[[], Sequence[Pair]] = tuple
+    """Called once, if this is the last fit."""
+    tree: tuple[Node, ...] = ()
+    """The nodes of a tree, the root first and each parent before its children."""
+    cells: tuple[Cell, ...] = ()
+    """The concepts that the surrogate chose for itself from `Design.raw`."""
+    formula: Formula | None = None
+    """What predicts, in `held_out` and in `Explanation.predict`, if that is not the plain sum of the weights."""
+    scoring: Floats | None = None
+    """(n,) weights to measure fidelity under, in place of the design's."""
+    least_share: float = attrs.Factory(lambda self: 0.5 * bool(self.tree), takes_self=True)
+    """Of the budget, before it may count as settled. A tree's splits have noise that no interval shows."""
+    wants_counterfactuals: bool = attrs.Factory(lambda self: bool(self.tree), takes_self=True)

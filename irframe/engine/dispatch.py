@@ -1,0 +1,94 @@
+"""Telling which modality an input has, and opening its space."""
+
+from collections.abc import Iterator
+from os import PathLike
+from typing import Any, NamedTuple
+
+from irframe.api.adapter import Adapter
+from irframe.api.modality import Context, Modality, one_by_one
+from irframe.api.space import Space
+from irframe.composition.modalities import built_in, configured, installed
+from irframe.composition.spec import Spec
+from irframe.errors import InputError, PluginError, blame, brief, joined
+
+
+class Opened(NamedTuple):
+    space: Space
+    spec: Spec
+    """With the modality's defaults written out."""
+    modality: str
+
+
+class Dispatcher:
+    """Built-in modalities are asked first, so installing another never changes how their inputs are explained."""
+
+    def __init__(self, spec: Spec, data: Any, adapter: Adapter) -> None:
+        self.spec, self.has_data, self.adapter = spec, data is not None, adapter
+        self._ready: dict[str, tuple[Modality, Context]] = {}
+        self.modality = spec.modality if data is None else self._recognise(data)
+        """Its name, if that does not depend on the instance."""
+        if self.modality:
+            self._prepared(self.modality, data)
+        elif all(installed()[name].needs_data for name in spec.modalities):
+            self._prepared(spec.modalities[0])
+
+    def spec_for(self, modality: str) -> Spec:
+        spec: Spec = self._prepared(modality)[1].spec
+        return spec
+
+    def open(self, instance: Any, **changes: Any) -> Opened:
+        """`changes` are to settings that the preparation of the data does not depend on."""
+        name = self.modality or self._recognise(instance)
+        modality, context = self._prepared(name)
+        if changes:
+            context = context._replace(spec=self.spec.replace(**changes).resolve(name))
+        with blame(f"The modality {name!r}", PluginError):
+            return Opened(modality.open(instance, context), context.spec, name)
+
+    def split(self, instances: Any) -> Iterator[Any]:
+        return self._prepared(self.modality)[0].split(instances) if self.modality else one_by_one(instances)
+
+    def _prepared(self, name: str, data: Any = None) -> tuple[Modality, Context]:
+        if name not in self._ready:
+            spec = self.spec.resolve(name)
+            modality, context = configured(name, spec.settings()), Context(spec, self.adapter, data)
+            if modality.needs_data and data is None:
+                raise InputError(
+                    f"This spec explains a {name}, which needs its reference rows. Pass them as data=."
+                )
+            with blame(f"The modality {name!r}", PluginError):
+                self._ready[name] = modality, context._replace(data=modality.prepare(context))
+        return self._ready[name]
+
+    def _recognise(self, given: Any) -> str:
+        """From the reference data if there are any, and otherwise from the instance."""
+        if self.spec.modality:
+            return self.spec.modality
+        candidates = {name: cls for name, cls in installed().items() if cls.needs_data == self.has_data}
+        claims = []
+        for name, cls in candidates.items():
+            with blame(f"The modality {name!r}", PluginError):
+                claims += [name] * bool(cls.recognises(given))
+            if claims and built_in(name):
+                return name
+        if len(claims) > 1:
+            raise InputError(
+                f"The modalities {joined(claims)} all take this input. Choose one with modality=."
+            )
+        # Unrecognised, an input goes to the modality that the settings are for, which can best say what is wrong.
+        if found := claims or [name for name in [self.spec.implied] if name in candidates]:
+            return str(found[0])
+        if self.has_data:
+            return next(iter(candidates))
+        if isinstance(given, PathLike | bytes):
+            raise InputError(
+                f"Cannot explain {brief(given, 80)}. Pass the image or the text itself, not its file."
+            )
+        shape = f" of shape {tuple(given.shape)}" if hasattr(given, "shape") else ""
+        kinds = "; ".join(f"{name}: {cls.takes}" for name, cls in installed().items())
+        raise InputError(
+            f"Cannot explain a {type(given).__name__}{shape} without knowing what it is. "
+            "If it has reference data, as a row does, pass them "
+            f"as data=. Otherwise say what it is with modality=, or use explain_many for several. "
+            f"The modalities are {kinds}."
+        )

@@ -1,0 +1,121 @@
+"""Serving several instances at once, with their questions to the model in shared batches."""
+
+from collections.abc import Callable, Iterator, Sequence
+from typing import Any, TypeVar
+
+import numpy as np
+
+from irframe.api.adapter import built
+from irframe.api.arrays import Floats, cut
+from irframe.api.space import Task
+from irframe.engine.cache import Question, SharedWork
+from irframe.errors import IrframeError
+from irframe.models.model import Model
+
+_MOST_BATCH_BYTES = 2**28
+_WITHHELD = "(words that quote other rows of the data, and are left to the traceback)"
+
+_Result = TypeVar("_Result")
+
+
+class Scheduler:
+    def __init__(
+        self, model: Model, batch_size: int | None, asked: Callable[[int], None] | None = None
+    ) -> None:
+        """`asked` is told the size of each batch that the model has answered."""
+        self.model, self.batch_size, self.asked = model, batch_size, asked
+
+    def finish(self, task: Task[_Result]) -> _Result:
+        """Run one task to its end."""
+        (outcome,) = self.finish_all([task])
+        if isinstance(outcome, IrframeError):
+            raise outcome
+        return outcome
+
+    def finish_all(self, tasks: Sequence[Task[_Result]]) -> list[_Result | IrframeError]:
+        """Run tasks in step with each other. One that fails ends as its error, and the rest go on."""
+        outcomes: dict[int, _Result | IrframeError] = {}
+        answers: dict[int, Any] = dict.fromkeys(range(len(tasks)))
+        while answers:
+            pools: dict[Any, dict[int, Question]] = {}
+            for index, answer in sorted(answers.items()):
+                try:
+                    task = tasks[index]
+                    need = task.throw(answer) if isinstance(answer, IrframeError) else task.send(answer)
+                    while isinstance(need, SharedWork):
+                        self._share(need)
+                        need = next(task)
+                    key = (
+                        need.space
+                        if need.space.batch_key is None
+                        else (type(need.space), need.space.batch_key)
+                    )
+                    pools.setdefault((key, need.verdicts), {})[index] = need
+                except StopIteration as stop:
+                    outcomes[index] = stop.value
+                except IrframeError as error:
+                    outcomes[index] = error
+            answers = {}
+            for pool in pools.values():
+                answers.update(zip(pool, self._answer_apart_on_error(list(pool.values())), strict=True))
+        return [outcomes[index] for index in range(len(tasks))]
+
+    def _share(self, need: SharedWork) -> None:
+        cache = need.entry.cache
+        value = need.work(lambda points: self.finish(cache.ask(need.space, [points]))[0])
+        need.entry.values[need.key] = value, list(cache.batches)
+
+    def _answer_apart_on_error(self, questions: list[Question]) -> Sequence[Floats | IrframeError]:
+        try:
+            return self._answer(questions)
+        except IrframeError as error:
+            if len(questions) == 1:
+                return [error]
+        return [self._answer_apart_on_error([question])[0] for question in questions]
+
+    def _answer(self, questions: list[Question]) -> list[Floats]:
+        outputs = [self._predict(batch) for batch in _batches(questions, self._size(questions))]
+        joined = outputs[0] if len(outputs) == 1 else np.concatenate(outputs)
+        return cut(joined, (len(each.points) for each in questions))
+
+    def _size(self, questions: list[Question]) -> int:
+        preferred = self.model.adapter.batch_size
+        if self.batch_size or not preferred:
+            return self.batch_size or min(each.space.batch_size for each in questions)
+        return max(1, min(preferred, _MOST_BATCH_BYTES // questions[0].space.input_bytes))
+
+    def _predict(self, batch: list[Question]) -> Floats:
+        parts = [(each.space, each.points) for each in batch]
+        space, count, verdicts = batch[0].space, sum(len(points) for _, points in parts), batch[0].verdicts
+        blamed = []
+
+        def shown(index: int) -> str:
+            owner, point = [(owner, point) for owner, points in parts for point in points][index]
+            blamed.append((owner, point[None]))
+            return owner.describe(point)
+
+        try:
+            ask = self.model.verdicts if verdicts else self.model.predict
+            answers = ask(space.decode(parts), count, shown)
+        except IrframeError as error:
+            error.input = built(space.decode(blamed)) if blamed else None
+            if space.reveals(error.quoted):
+                error.args = (str(error).replace(error.quoted, _WITHHELD),)
+            raise
+        if self.asked and not verdicts:
+            self.asked(count)
+        return answers
+
+
+def _batches(questions: list[Question], size: int) -> Iterator[list[Question]]:
+    batch: list[Question] = []
+    room = size
+    for space, points, verdicts in questions:
+        while len(points):
+            batch.append(Question(space, points[:room], verdicts))
+            points, room = points[room:], room - len(batch[-1].points)
+            if not room:
+                yield batch
+                batch, room = [], size
+    if batch:
+        yield batch

@@ -1,0 +1,89 @@
+"""What a modality adds to the views of an explanation."""
+
+from pkgutil import resolve_name
+from typing import TYPE_CHECKING, NamedTuple
+
+from irframe.api.arrays import Array
+from irframe.composition.modalities import installed
+from irframe.report.safety import quoted
+from irframe.results.explanation import Explanation
+from irframe.results.parts import Counterfactual, Effect
+
+if TYPE_CHECKING:
+    from rich.text import Text
+
+    from irframe.report.sheet import Sheet
+
+
+class Change(NamedTuple):
+    what: str
+    before: str
+    after: str
+
+
+class View:
+    """The plain view, which needs nothing but labels. A modality overrides what it can say or show better.
+
+    Users' text must leave these methods through `irframe.report.safety`.
+    """
+
+    noun = "concept"
+    """What its concepts are called."""
+    topics = "concept"
+    """What a summary ranks."""
+    absent = "no concept present"
+    """What the baseline stands for."""
+    against = "that concept moves the {}, compared with its absence"
+    """Follows "Each bar shows how far"."""
+    bars = 10
+    valued = False
+    """Whether the bars have a column for `value`."""
+    small = True
+    """Whether a page is cut down to stay under 100 kB."""
+
+    def __init__(self, explanation: Explanation) -> None:
+        self.explanation = explanation
+
+    def mention(self, label: str) -> str:
+        """A concept's label in a sentence."""
+        return quoted(label)
+
+    def condition(self, phrase: str) -> str:
+        """One of a rule's conditions in a sentence."""
+        return quoted(phrase, 200)
+
+    def value(self, effect: Effect) -> str:
+        """What the instance has for a concept."""
+        return ""
+
+    def topic(self, effect: Effect) -> str:
+        """What an effect has in common with those of other instances."""
+        return effect.label
+
+    def terminal(self) -> "Text | None":
+        """The instance, above the bars."""
+        return None
+
+    def html(self, whole: bool, room: int) -> str:
+        """Sections above the bars, as safe markup. `room` falls from 200 to 5 until the page is small."""
+        return ""
+
+    def draw(self, sheet: "Sheet") -> bool:
+        """Draw the main panel, or return False if that is the bars."""
+        return False
+
+    def changes(self, other: Counterfactual) -> list[Change]:
+        return []
+
+    def pictures(self, other: Counterfactual) -> list[Array]:
+        """The instance and a counterfactual as (h, w, 3) bytes, if they are compared so."""
+        return []
+
+
+def view_class(modality: str | None) -> type[View]:
+    found: type[View] = resolve_name(installed()[modality].view) if modality in installed() else View
+    return found
+
+
+def view_of(explanation: Explanation) -> View:
+    return view_class(explanation.modality)(explanation)

@@ -1,0 +1,94 @@
+"""Tables as a modality: their settings, defaults and presets."""
+
+from collections.abc import Iterator, Mapping
+from typing import Any, ClassVar
+
+import attrs
+
+import irframe
+from irframe import Context, Modality, Space, Spec
+from irframe.errors import SpecError, brief
+
+_Names = tuple[str | int, ...]
+_BINS = {"discretiser": "quartile", "surrogate": "ols:pairs=0"}
+
+
+@attrs.frozen(kw_only=True)
+class Table(Modality):
+    """A row of a table, against reference rows given as `data`.
+
+    frozen: columns that keep the row's value.
+    categorical: columns of numbers that stand for categories.
+    groups: columns that vary as one concept, under a name.
+    derived: columns that follow from others, each with a formula or a function of a batch.
+    """
+
+    takes = "a row, with its reference rows as data="
+    plural = "tables"
+    points = "rows"
+    slots = ("discretiser",)
+    needs_data = True
+    defaults: ClassVar = {"discretiser": "interval", "sampler": "local", "surrogate": "ols", "top": 10}
+    presets: ClassVar = {
+        "lime": _BINS | {"sampler": "marginal", "samples": 5000},
+        "slime": _BINS | {"sampler": "slime", "samples": 1000},
+        "rules": {"discretiser": "none", "surrogate": "tree"},
+    }
+    records = ("irframe_builtins.table.records:Row", "irframe_builtins.table.records:Conditions")
+    view = "irframe_builtins.table.view:TableView"
+
+    frozen: _Names | None = None
+    categorical: _Names | None = None
+    groups: dict[str, _Names] | None = None
+    derived: dict[str, Any] | None = None
+
+    @classmethod
+    def recognises(cls, given: Any) -> bool:
+        if isinstance(given, list | tuple) and given:
+            return isinstance(given[0], Mapping | list | tuple) or len(getattr(given[0], "shape", ())) == 1
+        named = isinstance(given, Mapping) or hasattr(type(given), "columns")
+        return named or len(getattr(given, "shape", ())) in (1, 2)
+
+    @classmethod
+    def example(cls) -> tuple[Any, Any, Any]:
+        return lambda rows: rows.sum(axis=1), [3, 1], [[0, 0], [1, 2], [2, 1], [3, 5]]
+
+    def check(self, spec: Spec) -> None:
+        discretiser, surrogate = spec.discretiser, spec.surrogate
+        if (
+            discretiser
+            and discretiser.can.learns_from == "nothing"
+            and surrogate
+            and not surrogate.can.reads_columns
+        ):
+            raise SpecError(
+                f"The surrogate {surrogate.name!r} needs concepts, and the discretiser "
+                f"{discretiser.name!r} makes none. Use the surrogate 'tree', or the discretiser 'interval'."
+            )
+        for name, rule in (self.derived or {}).items():
+            if not isinstance(rule, str) and not callable(rule):
+                raise SpecError(
+                    f"The derived column {name!r} needs a formula or a function, not {brief(rule)}."
+                )
+
+    def prepare(self, context: Context) -> Any:
+        from irframe_builtins.table.opening import Opener  # pandas is slow to import
+
+        return Opener(context.data, context.spec, context.adapter.columns)
+
+    def open(self, instance: Any, context: Context) -> Space:
+        space: Space = context.data.open(instance, context.spec)
+        return space
+
+    def split(self, instances: Any) -> Iterator[Any]:
+        from irframe_builtins.table.rows import split_rows
+
+        try:
+            return split_rows(instances)
+        except TypeError:
+            return super().split(instances)
+
+    def tabulate(self, data: Any, adapter: Any) -> tuple[irframe.Table, Any]:
+        from irframe_builtins.table.opening import tabulate
+
+        return tabulate(data, adapter and adapter.columns, self.categorical or ())

@@ -1,0 +1,132 @@
+"""A row and its concepts, as an explanation saves them: in the user's own values, not in codes."""
+
+import math
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Annotated, Any
+
+import msgspec
+import numpy as np
+
+from irframe.api.arrays import Bools, Floats
+from irframe.api.cells import Condition
+from irframe.api.records import Concept, Record, Subject, Value, saved_value
+from irframe.errors import InputError, blame
+from irframe_builtins.table.names import ZONE, Categories, Kind, RowForm, one_hot_level
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+
+class Clause(msgspec.Struct, frozen=True, gc=False, omit_defaults=True, forbid_unknown_fields=True):
+    """A `Condition` on a named column, or on the columns of a one-hot group."""
+
+    columns: tuple[str | int, ...]
+    kind: Kind
+    low: float | None = None
+    high: float | None = None
+    levels: tuple[Value, ...] | None = None
+    missing: bool = False
+    negated: bool = False
+    zone: Annotated[str, msgspec.Meta(pattern=f"^{ZONE}$")] | None = None
+    """The time zone on whose clock the bounds of a date are."""
+
+    def holds(self, rows: "pd.DataFrame") -> Bools:
+        levels: Sequence[Any] | None = self.levels
+        if self.kind in ("category", "one-hot"):
+            numbers, levels = self._matches(rows), [1]
+        else:
+            from irframe_builtins.table.scales import to_numbers
+
+            numbers = to_numbers(rows[self.columns[0]], self.kind, self.zone)
+        return Condition(
+            0,
+            -math.inf if self.low is None else self.low,
+            math.inf if self.high is None else self.high,
+            None if levels is None else frozenset(map(float, levels)),
+            self.missing,
+            self.negated,
+        ).holds(numbers)
+
+    def _matches(self, rows: "pd.DataFrame") -> Floats:
+        """1 where a row has one of the levels, 0 where it has another, and NaN where it has none."""
+        if self.kind == "one-hot":
+            patterns, codes = np.unique(
+                rows[list(self.columns)].to_numpy(float) > 0, axis=0, return_inverse=True
+            )
+            seen: list[Value] = [one_hot_level(self.columns, pattern) for pattern in patterns]
+        else:
+            codes, values = rows[self.columns[0]].factorize()
+            seen = [saved_value(value) for value in values.tolist()]
+        wanted = {spelling for level in self.levels or () for spelling in (level, str(level))}
+        return np.array([*(level in wanted or str(level) in wanted for level in seen), np.nan])[codes.ravel()]
+
+
+class Conditions(Record, Concept, frozen=True, tag="conditions"):
+    """A concept of a table: all the clauses hold or, if `negated`, not all do."""
+
+    clauses: tuple[Clause, ...]
+    negated: bool = False
+
+    def __post_init__(self) -> None:
+        if not self.clauses or not all(clause.columns for clause in self.clauses):
+            raise ValueError("a concept must name a column")
+
+    @property
+    def columns(self) -> tuple[str | int, ...]:
+        """The columns that it depends on: names, or an array's positions."""
+        return tuple(dict.fromkeys(name for clause in self.clauses for name in clause.columns))
+
+    def extent(self, subject: "Row") -> Bools:
+        columns = set(self.columns)
+        return np.array([name in columns for name in subject.columns])
+
+    def holds(self, rows: "pd.DataFrame") -> Bools:
+        inside: Bools = np.logical_and.reduce([clause.holds(rows) for clause in self.clauses])
+        return ~inside if self.negated else inside
+
+
+class Row(Record, Subject, frozen=True, omit_defaults=True, tag="row"):
+    """A row. Dates are saved as text, and a missing value as None."""
+
+    columns: tuple[str | int, ...]
+    values: tuple[Value, ...]
+    kinds: tuple[Kind, ...]
+    form: RowForm
+    width: int
+    """How many columns the data has. Of a wide sparse matrix, `columns` holds only some."""
+    dtypes: tuple[str | Categories, ...] = ()
+    """Of a counterfactual, so that the model can take it as it is."""
+    stored_zeros: tuple[int, ...] = ()
+    """The columns in which a sparse row stores a zero."""
+
+    def __post_init__(self) -> None:
+        if not 0 < len(self.columns) == len(self.values) == len(self.kinds):
+            raise ValueError("a row needs a value and a kind for each column")
+
+    def fits(self, other: Concept | Subject) -> bool:
+        """Whether a concept or a counterfactual can belong to this row."""
+        if isinstance(other, Row):
+            return other.columns == self.columns
+        return isinstance(other, Conditions) and set(other.columns) <= set(self.columns)
+
+    @property
+    def size(self) -> int:
+        return len(self.columns)
+
+    def presence(self, concepts: Sequence[Conditions], inputs: Any) -> Floats:
+        from irframe_builtins.table.rows import frame_like
+
+        needed = dict.fromkeys(name for concept in concepts for name in concept.columns)
+        with blame("Reading the rows", InputError):
+            frame = frame_like(inputs, self.columns, self.width, list(needed))
+            return (
+                np.array([concept.holds(frame) for concept in concepts], float)
+                .reshape(len(concepts), len(frame))
+                .T
+            )
+
+    def restore(self) -> Any:
+        """The row in the form in which it was given."""
+        from irframe_builtins.table.restoring import restore
+
+        return restore(self)

@@ -1,0 +1,45 @@
+"""Text as a modality: its defaults and presets."""
+
+from typing import Any, ClassVar
+
+import attrs
+
+from irframe import Context, Modality, Space
+from irframe.errors import InputError, brief
+
+
+@attrs.frozen(kw_only=True)
+class Text(Modality):
+    """A text, as a string."""
+
+    takes = "a str"
+    slots = ("tokeniser",)
+    defaults: ClassVar = {**Modality.defaults, "tokeniser": "words"}
+    presets: ClassVar = {
+        "lime": {
+            "tokeniser": "words:bag=true",
+            "sampler": "masks:sizes=uniform,width=0.25",
+            "surrogate": "ols:pairs=0",
+            "samples": 5000,
+            "top": 10,
+        },
+        **Modality.presets,
+    }
+    records = ("irframe_builtins.text.records:Text", "irframe_builtins.text.records:Token")
+    view = "irframe_builtins.text.view:TextView"
+
+    @classmethod
+    def recognises(cls, given: Any) -> bool:
+        return isinstance(given, str)
+
+    @classmethod
+    def example(cls) -> tuple[Any, Any, Any]:
+        return lambda texts: [len(text) for text in texts], "not bad at all", None
+
+    def open(self, instance: Any, context: Context) -> Space:
+        from irframe_builtins.text.space import TextSpace
+
+        if not isinstance(instance, str):
+            raise InputError(f"Cannot explain {brief(instance, 80)} as a text, which is a str.")
+        text, adapter = str(instance), context.adapter
+        return TextSpace(text, context.spec.tokeniser, adapter.reads if adapter.knows_reach else None)
