@@ -26,6 +26,11 @@ class Geometry(NamedTuple):
     neighbours: Ints
     """(pairs, 2) concepts that touch."""
 
+    @classmethod
+    def in_a_row(cls, count: int) -> "Geometry":
+        places = np.arange(count)
+        return cls(np.ones(count), places[:, None] + 0.5, cls.pairs(places[:-1], places[1:]))
+
     @staticmethod
     def pairs(some: Ints, others: Ints) -> Ints:
         """`neighbours`, from the concepts on the two sides of each boundary between elements."""

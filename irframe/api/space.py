@@ -183,8 +183,7 @@ class MaskSpace(Space, Concepts):
 
     def geometry(self) -> Geometry:
         """How the concepts lie. Unless this is overridden, they are of one size and in a row."""
-        places = np.arange(len(self))
-        return Geometry(np.ones(len(self)), places[:, None] + 0.5, np.column_stack([places[:-1], places[1:]]))
+        return Geometry.in_a_row(len(self))
 
     def mention(self, index: int) -> str:
         """A concept's label as it stands in a sentence."""

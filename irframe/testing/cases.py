@@ -1,6 +1,7 @@
 """For each kind of component: small, awkward inputs, and what its protocol asks of the output."""
 
 from collections.abc import Callable, Iterator, Sequence
+from functools import partial
 from itertools import pairwise, product
 from typing import Any, NamedTuple
 
@@ -10,9 +11,10 @@ from irframe.api.arrays import Floats, Ints
 from irframe.api.cells import Cell, Evidence
 from irframe.api.choice import Choice, capabilities_of
 from irframe.api.fitting import Design, Fit
-from irframe.api.sampling import REPLICATES, Draws, Locality, Sample
+from irframe.api.sampling import REPLICATES, Draws, Geometry, Locality, Sample
 from irframe.api.table import Column, Table
 from irframe.composition.choice import METHODS
+from irframe.composition.modalities import installed
 from irframe.composition.pairing import serves
 
 _TEXTS = (
@@ -39,8 +41,8 @@ def expect(holds: object, rule: str) -> None:
 
 def cases_for(kind: str, component: Any, example: Any) -> list[Case]:
     def call(component: Any, *arguments: Any) -> Any:
-        if kind == "sampler" and arguments[0].table is not None and hasattr(component, "prepare"):
-            component = component.prepare(arguments[0].table, _predict, arguments[1])
+        if (prepare := capabilities_of(kind, component).prepare) and arguments[0].table is not None:
+            component = prepare(arguments[0].table, _predict, arguments[1])
         return getattr(component, METHODS[kind])(*arguments)
 
     make, verify = _KINDS[kind]
@@ -169,10 +171,11 @@ def _sampler_inputs(component: Any, example: Any) -> Iterator[tuple[Any, ...]]:
     if "table" in modalities:
         table = _table()
         for about, row in _rows(table):
-            yield about, Locality(row, table), Draws(count=128, budget=256)
-    if {"image", "text"} & set(modalities):
+            yield about, Locality(row, table), Draws(count=128, room=255, budget=256)
+    if any(installed()[name].points == "masks" for name in modalities):
         for concepts in (1, 4, 40):
-            yield f"{concepts} concept(s)", Locality(np.ones(concepts, bool)), Draws(count=128, budget=256)
+            around = Locality(np.ones(concepts, bool), geometry_of=partial(Geometry.in_a_row, concepts))
+            yield f"{concepts} concept(s)", around, Draws(count=128, room=255, budget=256)
 
 
 def _verify_sample(sample: Any, around: Locality, draws: Draws) -> None:
@@ -182,7 +185,10 @@ def _verify_sample(sample: Any, around: Locality, draws: Draws) -> None:
     points, width = sample.points, len(around.instance)
     expect(points.shape[1:] == (width,), f"return points of shape (n, {width}), not {points.shape}")
     expect(len(points) > 0, "return some points")
-    expect(sample.exact or len(points) <= draws.count, "return at most draws.count points")
+    expect(
+        sample.exact or len(points) <= draws.room,
+        "return at most draws.count points, or draws.room if adaptive",
+    )
     if around.table is None:
         expect(points.dtype == bool, f"return boolean masks, not {points.dtype}")
     else:
@@ -214,6 +220,12 @@ def _surrogate_inputs(component: Any, example: Any) -> Iterator[tuple[Any, ...]]
             weights=np.ones(len(chance)),
             replicates=replicates,
             top=3,
+            around=Locality(
+                np.ones(concepts.shape[1], bool), geometry_of=partial(Geometry.in_a_row, concepts.shape[1])
+            ),
+            points=concepts,
+            prediction=0.3 + strength * 0.3,
+            baseline=0.3,
         )
         yield about, design, _rng()
 

@@ -46,7 +46,7 @@ def test_every_built_in_conforms(kind, name):
     options, example = REQUIRED.get((kind, name), ({}, None))
     results = irframe.testing.results(kind, {"name": name, **options}, example=example)
     assert [(result.name, result.message) for result in results if not result.passed] == []
-    assert len(results) == 6 + (name == "ols")
+    assert len(results) == 6
 
 
 @pytest.mark.parametrize(

@@ -12,4 +12,12 @@ def irframe_segmenters() -> list[irframe.Offer]:
 @irframe.hookimpl
 def irframe_occluders() -> list[irframe.Offer]:
     target = "irframe_extras.inpaint:Inpaint"
-    return [irframe.Offer("inpaint", target, summary="Each segment, filled in from the pixels around it.")]
+    return [irframe.Offer("inpaint", target, summary="What is hidden, filled in from what is shown.")]
+
+
+@irframe.hookimpl
+def irframe_samplers() -> list[irframe.Offer]:
+    target = "irframe_extras.refine:Refine"
+    return [
+        irframe.Offer("refine", target, summary="Later rounds vary what leads so far, and its neighbours.")
+    ]
