@@ -64,9 +64,7 @@ def replay(explanation: Explanation, explainer: Explainer, instance: Any = None)
     if target in together:
         replayed = explainer.explain(instance, list(together))[together.index(target)]
     else:
-        # Only this warning records that no target was given, and a replay with one would lack it.
-        unasked = any("the largest is explained" in warning for warning in explanation.warnings)
-        replayed = explainer.explain(instance, None if unasked else target)
+        replayed = explainer.explain(instance, None if explanation.provenance.largest else target)
     confirmed = _confirms_counterfactuals(explanation, replayed, explainer)
     expected = replace(replayed, counterfactuals=explanation.counterfactuals) if confirmed else replayed
     comparison = Comparison(explanation, expected, restored)

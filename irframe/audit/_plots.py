@@ -3,19 +3,32 @@
 import math
 from collections.abc import Iterable
 from itertools import cycle
-from typing import Any
+from typing import Any, Protocol
 
 import numpy as np
+import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.colors import LinearSegmentedColormap
 from matplotlib.figure import Figure
 from matplotlib.text import Text
 
-from irframe.audit._result import Audit
 from irframe.report.style import FAINT, INK, LOWERS, MUTED, PALETTE, RAISES, drawable, lettering, tidy
 
 _SIGNED = LinearSegmentedColormap.from_list("signed", [LOWERS, "white", RAISES])
 _LINES = 6
+
+
+class Audit(Protocol):
+    """What a plot reads of an audit's result."""
+
+    @property
+    def kind(self) -> str: ...
+    @property
+    def title(self) -> str: ...
+    @property
+    def tables(self) -> dict[str, pd.DataFrame]: ...
+    @property
+    def details(self) -> dict[str, pd.DataFrame]: ...
 
 
 def plot(audit: Audit) -> Figure:

@@ -53,7 +53,7 @@ def assemble(
     surrogate = float(fit.formula.predict(np.ones((1, len(concepts))))[0]) if fit.formula else total
     interactions, ties = _interactions(fitted, spec.surrogate), _ties(fitted)
     fidelity, warnings = yield from diagnose(oracle, fitted, surrogate, bool(interactions))
-    if by_default and not model.decider() and len(around.own) > 1:
+    if largest := by_default and not model.decider() and len(around.own) > 1:
         note = (
             f"Of the model's {len(around.own)} values, the largest is explained. Choose another with target=."
         )
@@ -93,7 +93,7 @@ def assemble(
         counterfactuals=counterfactuals,
         subject=space.subject(),
         spec=spec,
-        provenance=_provenance(oracle, spec, modality, together),
+        provenance=_provenance(oracle, spec, modality, together, largest),
     )
 
 
@@ -153,7 +153,9 @@ def _ties(fitted: Fitted) -> list[Tie]:
     return ties
 
 
-def _provenance(oracle: Oracle, spec: Spec, modality: str, together: list[int] | None) -> Provenance:
+def _provenance(
+    oracle: Oracle, spec: Spec, modality: str, together: list[int] | None, largest: bool
+) -> Provenance:
     model, versions = oracle.model, registry().versions
     providers = [BUILT_IN, registry().find("modality", modality).provider]
     adapter = f"{type(model.adapter).__module__}:{type(model.adapter).__qualname__}"
@@ -166,5 +168,6 @@ def _provenance(oracle: Oracle, spec: Spec, modality: str, together: list[int] |
         data=oracle.space.data_fingerprint,
         classes=None if model.given_classes is None else tuple(map(saved_value, model.given_classes)),
         outputs=model.given_outputs,
+        largest=largest,
         targets=None if together is None else tuple(saved_value(model.label(column)) for column in together),
     )

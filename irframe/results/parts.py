@@ -143,3 +143,5 @@ class Provenance(Part, frozen=True, kw_only=True):
     outputs: str | None = None
     targets: tuple[Value, ...] | None = None
     """The classes that were explained together, from the same queries."""
+    largest: bool = False
+    """No target was given and the model decides nothing, so the largest of its values was taken."""

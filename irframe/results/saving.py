@@ -61,6 +61,8 @@ def _from_format_1(saved: dict[str, Any], spec: Spec) -> dict[str, Any]:
     groups = [[str(name) for name in group] for group in (spec.groups or {}).values()]
     held = frozen.union(*(group for group in groups if frozen.intersection(group)))
     units = "value" if saved.get("decision") is None else "probability"
+    if "values, the largest is explained" in str(saved.get("warnings")):
+        saved = saved | {"provenance": saved.get("provenance", {}) | {"largest": True}}
     subject = saved.get("subject")
     modality = {"row": "table", "picture": "image"}.get(
         subject.get("type", "") if isinstance(subject, dict) else "", "text"

@@ -7,12 +7,12 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from irframe.api.adapter import Adapter
 from irframe.cli.readers.columns import Columns
 from irframe.cli.readers.tables import TableFile
 from irframe.cli.readers.words import Vocabulary, as_text
 from irframe.cli.streams import note
 from irframe.errors import InputError, IrframeError, ModelError, blame, brief, listed
-from irframe.models.adapter import Adapter
 from irframe.models.recognition import adapt
 
 DROP = "Name the columns that it does not take, such as an index or the label, with --drop."
