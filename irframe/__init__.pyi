@@ -28,6 +28,7 @@ from .api.protocols import Segmenter as Segmenter
 from .api.protocols import Surrogate as Surrogate
 from .api.protocols import Tokeniser as Tokeniser
 from .api.records import Concept as Concept
+from .api.records import Details as Details
 from .api.records import Record as Record
 from .api.records import Subject as Subject
 from .api.sampling import Answers as Answers

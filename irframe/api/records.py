@@ -56,7 +56,13 @@ class Subject:
         return fingerprint(json.dumps(msgspec.to_builtins(self, enc_hook=to_saved)))
 
 
-class Unread(Concept, Subject):
+class Details:
+    """Marks a record as what a modality found out for its view, beyond the effects."""
+
+    __slots__ = ()
+
+
+class Unread(Concept, Subject, Details):
     """A record of a modality that is not installed. It is written back as it was read."""
 
     def __init__(self, saved: dict[str, Any]) -> None:

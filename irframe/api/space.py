@@ -10,6 +10,7 @@ import numpy as np
 
 from irframe.api.arrays import Array, Bools, Floats, Ints
 from irframe.api.cells import Evidence
+from irframe.api.decisions import Decider
 from irframe.api.fitting import Fit
 from irframe.api.records import Concept, Subject
 from irframe.api.sampling import Answers, Draws, Geometry, Locality, Sample
@@ -28,6 +29,11 @@ class Oracle(Protocol):
     def queries(self) -> int: ...
 
     def outputs(self, points: Array) -> Task[Floats]: ...
+
+    def decisions(self, points: Array, outputs: Floats, column: int | None) -> Task[Ints | None]:
+        """The model's decisions for points whose outputs are known, as positions in `decider(column).labels`."""
+
+    def decider(self, column: int | None) -> Decider | None: ...
 
 
 class Concepts(ABC):
@@ -77,6 +83,10 @@ class Space(ABC):
     """The queries to spend when the spec does not say."""
     piloted = False
     """Whether `concepts` needs a labelled round of its own."""
+    reserve = 0
+    """The queries that `follow_up` needs, which are kept back under `max_queries`."""
+    own_counterfactuals = False
+    """Whether `follow_up` finds them, in place of the engine's search from a tree."""
     coarser = "Use fewer concepts."
     """The advice when there are too many."""
 
@@ -136,6 +146,14 @@ class Space(ABC):
         """The space to explain in, which may depend on a few of the model's answers."""
         yield from ()
         return self
+
+    def follow_up(self, trace: Any, oracle: Oracle, budget: int) -> Task[dict[str, Any]]:
+        """Fields to replace in a finished `irframe.Trace`'s explanation, such as `details`, from a few more queries.
+
+        `oracle.queries` must stay within `budget`.
+        """
+        yield from ()
+        return {}
 
     def pilot(self, draws: Draws) -> Sample | None:
         """The pilot's points, if they are not the sampler's."""

@@ -3,6 +3,7 @@
 from typing import Any, NamedTuple
 
 import attrs
+from msgspec.structs import replace
 
 from irframe.api.arrays import Ints
 from irframe.api.fitting import Design, Fit
@@ -64,6 +65,11 @@ def explain_instance(
         made = yield from assemble(oracle, fitted, spec, modality, stopped, changes, together, target is None)
         design = attrs.evolve(fitted.design, concepts=fitted.encoded)
         traces.append(Trace(made, space, fitted.concepts, design, fitted.fit, fitted.ranking.order))
+    for place, trace in enumerate(traces):
+        fields = yield from space.follow_up(trace, oracle, spec.max_queries or oracle.queries + space.budget)
+        traces[place] = trace._replace(
+            explanation=replace(trace.explanation, **fields, queries=oracle.queries)
+        )
     return traces
 
 

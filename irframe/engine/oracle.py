@@ -6,6 +6,7 @@ from typing import TypeVar
 import numpy as np
 
 from irframe.api.arrays import Array, Floats, Ints
+from irframe.api.decisions import Decider
 from irframe.api.space import Space, Task
 from irframe.engine.cache import PredictionCache, SharedCache, SharedWork
 from irframe.models.model import Model
@@ -41,6 +42,9 @@ class Oracle:
         value, batches = self.shared.values[key]
         self.cache.adopt(batches)
         return value
+
+    def decider(self, column: int | None) -> Decider | None:
+        return self.model.decider(column)
 
     def decisions(self, points: Array, outputs: Floats, column: int | None) -> Task[Ints | None]:
         """The model's decisions for points whose outputs are known, if it makes any."""

@@ -8,9 +8,9 @@ import numpy as np
 
 from irframe.api.adapter import OutputKind, built
 from irframe.api.arrays import Floats
+from irframe.api.decisions import CutOff, Decider
 from irframe.api.units import Units
 from irframe.errors import ModelError, blame, brief, unknown
-from irframe.models.decisions import CutOff, Decider
 from irframe.models.outputs import as_matrix, from_labels, independent, interpreted, named_columns
 from irframe.models.recognition import adapt, ask_adapters
 

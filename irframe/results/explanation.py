@@ -7,7 +7,7 @@ import numpy as np
 
 from irframe.api.arrays import Floats
 from irframe.api.fitting import linked
-from irframe.api.records import Concept, Subject, Value
+from irframe.api.records import Concept, Details, Subject, Value
 from irframe.api.units import Units
 from irframe.composition.spec import Spec
 from irframe.errors import InputError
@@ -69,6 +69,7 @@ class Explanation(Part, frozen=True, kw_only=True):
     counterfactuals: list[Counterfactual]
     subject: Subject
     """The instance, as it is saved."""
+    details: Details | None = None
     spec: Spec
     provenance: Provenance
     source: dict[str, str | int] | None = None  # in a file of many results: the run, and which input
