@@ -101,7 +101,7 @@ class Audit:
                 {name: _frame(table) for name, table in part.items()}
                 for part in (saved.tables, saved.details)
             )
-        except ValueError as error:
+        except (ValueError, msgspec.MsgspecError) as error:
             raise InputError(f"This is not an audit that to_json() wrote: {error}.") from error
         return cls(
             kind=saved.kind,

@@ -57,7 +57,7 @@ def test_values_are_replaced_where_both_classes_bins_match():
     bins = np.empty(contributions.shape)
     for feature, label in np.ndindex(5, 3):
         values = contributions[:, feature, label]
-        edges = pd.qcut(values[1:], 12, duplicates="drop", retbins=True)[1]
+        edges = np.unique(np.quantile(values[1:], np.linspace(0, 1, 13)))
         bins[:, feature, label] = pd.cut(values, [-np.inf, *edges[1:-1], np.inf], labels=False)
     same = bins[1:] == bins[0]
     alike = same[:, :, classes[0]] & same[np.arange(1000), :, classes[1:]]

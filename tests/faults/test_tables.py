@@ -132,3 +132,12 @@ def test_rows_that_the_model_tells_apart_get_different_conditions(rng):
     once, often = (explainer.explain({"late": late, "x": 0}).effects[0] for late in (1, 4))
     assert once.label != often.label
     assert 0 < once.weight < often.weight
+
+
+def test_a_rule_finds_a_column_of_one_value_and_gaps():
+    rng = np.random.default_rng(0)
+    data = pd.DataFrame({"flag": np.where(rng.random(500) < 0.4, np.nan, 1.0), "other": rng.random(500)})
+    e = irframe.explain(
+        lambda rows: rows["flag"].isna() * 1.0, {"flag": np.nan, "other": 0.5}, data, spec="rules"
+    )
+    assert e.rules[0].conditions == ("flag is missing",)

@@ -81,6 +81,8 @@ def test_an_unnamed_row_is_in_the_datas_order():
 
 def test_a_model_that_was_fitted_on_pandas_takes_polars():
     data = pytest.importorskip("polars").from_pandas(NUMBERS)
+    if not hasattr(LogisticRegression().fit(data, HIGH), "feature_names_in_"):
+        pytest.skip("this scikit-learn does not read the names of this polars")
     for fitted_on in (NUMBERS, NUMBERS.to_numpy()):
         e = irframe.explain(LogisticRegression().fit(fitted_on, HIGH), data[0], data=data)
         assert e.effects[0].concept.columns == ("net pay",)

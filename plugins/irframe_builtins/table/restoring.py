@@ -17,7 +17,7 @@ from irframe_builtins.table.names import ZONE, Categories, Kind
 # Only these are looked up by name, since the name may come from anyone's file.
 _DTYPES = re.compile(
     r"(?i:u?int|float)(8|16|32|64)(\[pyarrow\])?|(double|float|bool|date32\[day\])\[pyarrow\]"
-    rf"|bool|boolean|object|str|string|(datetime|timedelta)64\[[mun]?s(, {ZONE})?\]"
+    rf"|bool|boolean|object|str|string(\[(python|pyarrow)\])?|(datetime|timedelta)64\[[mun]?s(, {ZONE})?\]"
 )
 
 
@@ -26,7 +26,7 @@ def saved_dtype(column: Any, private: bool) -> str | Categories:
     if isinstance(column.dtype, pd.CategoricalDtype):
         kept = column.remove_unused_categories() if private else column
         return Categories(tuple(map(saved_value, kept.categories.tolist())), bool(kept.ordered))
-    return str(column.dtype)
+    return f"string[{column.dtype.storage}]" if str(column.dtype) == "string" else str(column.dtype)
 
 
 def restore(row: Any) -> Any:
