@@ -2,6 +2,7 @@
 
 from contextlib import AbstractContextManager
 from difflib import get_close_matches
+from functools import lru_cache
 from typing import Any, Literal
 
 import attrs
@@ -46,14 +47,10 @@ _DECLARED_BY = {
 def capabilities_of(kind: str, component: object) -> Capabilities:
     """What a component, or its class, declares. A misspelt name or a value of the wrong type is a ValueError."""
     cls = component if isinstance(component, type) else type(component)
-    names = _DECLARED_BY.get(kind, ())
-    options = attrs.fields_dict(cls) if attrs.has(cls) else {}
-    others = [name for name in dir(cls) if not name.startswith("_") and name not in (*options, *names)]
     declared = {}
-    for name in names:
+    for name in _DECLARED_BY.get(kind, ()):
         if not hasattr(component, name):
-            if near := get_close_matches(name, others, n=1, cutoff=0.77 if name == "modalities" else 0.85):
-                raise ValueError(f"it declares {near[0]!r}. Did you mean {name!r}?")
+            _refuse_near_misses(name, cls)
         # On a class, an option or a property has no value yet.
         elif not (component is cls and hasattr(getattr(cls, name), "__set__")):
             declared[name] = getattr(component, name)
@@ -61,6 +58,14 @@ def capabilities_of(kind: str, component: object) -> Capabilities:
         return msgspec.convert(declared, Capabilities)
     except msgspec.ValidationError as error:
         raise ValueError(f"what it declares is not valid: {error}. See irframe.Capabilities.") from None
+
+
+@lru_cache(maxsize=256)
+def _refuse_near_misses(name: str, cls: type) -> None:
+    known = [*(attrs.fields_dict(cls) if attrs.has(cls) else ()), *Capabilities.__struct_fields__]
+    others = [other for other in dir(cls) if not other.startswith("_") and other not in known]
+    if near := get_close_matches(name, others, n=1, cutoff=0.77 if name == "modalities" else 0.85):
+        raise ValueError(f"it declares {near[0]!r}. Did you mean {name!r}?")
 
 
 @attrs.frozen

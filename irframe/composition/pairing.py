@@ -27,15 +27,17 @@ def serves(setting: str, can: Capabilities | None = None) -> tuple[str, ...]:
 
 def fitting(settings: Mapping[str, Any]) -> tuple[str, ...]:
     """The modalities that all the settings are for."""
-    demands = _demands(settings).values()
-    return tuple(name for name in installed() if all(name in served for served in demands))
+    return _meeting(_demands(settings))
 
 
 def check_pairing(settings: Mapping[str, Any], modality: str | None = None) -> None:
     """Refuse settings that do not fit each other, or the modality."""
     demands = _demands(settings)
+    fit = _meeting(demands)
+    if fit and modality in (None, *fit):
+        return
     said = {what: f"{what} is for {_plurals(served)}" for what, served in demands.items()}
-    if not (fit := fitting(settings)):
+    if not fit:
         narrow = [said[what] for what, served in demands.items() if len(served) < len(installed())]
         raise SpecError(f"These do not go together: {'; '.join(narrow)}.")
     if misfits := [said[what] for what, served in demands.items() if modality and modality not in served]:
@@ -62,6 +64,10 @@ def _demands(settings: Mapping[str, Any]) -> dict[str, tuple[str, ...]]:
         else:
             demands[f"the setting {name!r}"] = serves(name)
     return demands
+
+
+def _meeting(demands: dict[str, tuple[str, ...]]) -> tuple[str, ...]:
+    return tuple(name for name in installed() if all(name in served for served in demands.values()))
 
 
 def _check_names(choice: Choice) -> None:

@@ -213,8 +213,8 @@ class Spec:
             raise SpecError(
                 f"threshold= is one number, or one class with its number, as in {{'bad': 0.15}}; not {self.threshold}."
             )
-        if self.implied:
-            modalities.configured(self.implied, self.own).check(self)
+        if implied := self.implied:
+            modalities.configured(implied, self.own).check(self)
 
 
 def setting_names() -> list[str]:

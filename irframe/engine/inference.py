@@ -103,7 +103,11 @@ class Ranking:
         real = sizes > self.t * self.errors[self.order]
         runs: list[list[int]] = []
         start = 0
-        for place in range(1, len(sizes)):
+        # Two that are further apart than their own intervals allow cannot swap, whatever they share.
+        reach = self.t * self.errors[self.order] + self.floor
+        near = (sizes[:-1] - sizes[1:] <= reach[:-1] + reach[1:]) & real[:-1]
+        for place in (np.flatnonzero(near) + 1).tolist():
+            start = start if runs and runs[-1][-1] == place - 1 else place - 1
             margins = self.t * jackknife(refits[:, start:place] - refits[:, [place]]) + self.floor
             (apart,) = np.nonzero((sizes[start:place] - sizes[place] > margins) | ~real[start:place])
             start += int(apart[-1]) + 1 if apart.size else 0

@@ -73,7 +73,7 @@ def test_one_hot_columns_vary_as_one_concept(rng):  # 166
 
 @pytest.mark.parametrize("gaps", [0, 1, 300])
 def test_missing_is_a_value(gaps):  # 572
-    data = pd.DataFrame(X[:, :2], columns=["income", "age"])
+    data = pd.DataFrame(X[:, :2].copy(), columns=["income", "age"])
     data.iloc[:gaps, 0] = np.nan
     e = irframe.explain(lambda rows: rows["income"].isna(), {"income": np.nan, "age": 0.3}, data=data)
     assert (e.effects[0].label, e.effects[0].weight) == ("income is missing", pytest.approx(1))
