@@ -21,6 +21,8 @@ from .api.hooks import Offer as Offer
 from .api.hooks import hookimpl as hookimpl
 from .api.modality import Context as Context
 from .api.modality import Modality as Modality
+from .api.moves import Alternatives as Alternatives
+from .api.moves import Moves as Moves
 from .api.protocols import Discretiser as Discretiser
 from .api.protocols import Occluder as Occluder
 from .api.protocols import Sampler as Sampler

@@ -12,6 +12,7 @@ from irframe.api.arrays import Array, Bools, Floats, Ints
 from irframe.api.cells import Evidence
 from irframe.api.decisions import Decider
 from irframe.api.fitting import Fit
+from irframe.api.moves import Moves
 from irframe.api.records import Concept, Subject
 from irframe.api.sampling import Answers, Draws, Geometry, Locality, Sample
 from irframe.errors import joined
@@ -85,8 +86,8 @@ class Space(ABC):
     """Whether `concepts` needs a labelled round of its own."""
     reserve = 0
     """The queries that `follow_up` needs, which are kept back under `max_queries`."""
-    own_counterfactuals = False
-    """Whether `follow_up` finds them, in place of the engine's search from a tree."""
+    wants_counterfactuals = False
+    """They are looked for under any surrogate, and not only under one that asks for them."""
     coarser = "Use fewer concepts."
     """The advice when there are too many."""
 
@@ -129,6 +130,10 @@ class Space(ABC):
     @abstractmethod
     def changes(self, point: Array) -> list[str]:
         """How a point differs from the instance, a phrase for each difference."""
+
+    def moves(self, points: Array) -> Moves:
+        """What a counterfactual may change, given the neighbourhood's points."""
+        return Moves.seen_in(points, self.locality, self.units, self.budget)
 
     def describe_changes(self, changes: Sequence[str]) -> str:
         return f"without {joined(changes)}"

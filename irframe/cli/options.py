@@ -1,6 +1,7 @@
 """The options that several commands share. Each decorator hands its command one argument in their place."""
 
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from functools import wraps
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -38,8 +39,30 @@ def _definitions(_context: object, parameter: click.Parameter, given: Sequence[s
             raise SpecError(
                 f"{parameter.opts[0]} takes {parameter.metavar}, once for each name; not {brief(text)}."
             )
-        definitions[name] = _names(None, None, [value]) if parameter.name == "groups" else value
+        definitions[name] = value
     return definitions or None
+
+
+def _groups(context: object, parameter: click.Parameter, given: Sequence[str]) -> dict[str, Any] | None:
+    groups = _definitions(context, parameter, given)
+    return groups and {name: _names(None, None, [value]) for name, value in groups.items()}
+
+
+def _actions(context: object, parameter: click.Parameter, given: Sequence[str]) -> dict[str, Any] | None:
+    actions = _groups(context, parameter, given)
+    return actions and {
+        name: _cell(words[0]) if len(words) == 1 else list(map(_cell, words))
+        for name, words in actions.items()
+    }
+
+
+def _cell(word: str) -> str | float | None:
+    """A number only if that loses nothing of its spelling, since 007 may be a category."""
+    for kind in (int, float):
+        with suppress(ValueError):
+            if str(number := kind(word)) == word:
+                return number
+    return word or None
 
 
 def _threshold(_context: object, _parameter: object, given: str | None) -> float | dict[str, float] | None:
@@ -131,7 +154,7 @@ spec_options = _bundle(
         "--groups",
         "groups",
         multiple=True,
-        callback=_definitions,
+        callback=_groups,
         metavar="NAME=A,B",
         help="Columns that vary as one concept. Repeat for more groups.",
     ),
@@ -141,6 +164,15 @@ spec_options = _bundle(
         callback=_definitions,
         metavar="COLUMN=FORMULA",
         help="A column that follows from others, as in ratio=debt/income. Repeat for more.",
+    ),
+    actions=click.option(
+        "--action",
+        "--actions",
+        "actions",
+        multiple=True,
+        callback=_actions,
+        metavar="COLUMN=CHANGE",
+        help="What a suggestion may change: up, down, any, LOW,HIGH or some categories. Repeat for more columns.",
     ),
     channels=click.option(
         "--channels", type=click.Choice(["first", "last"]), help="Where an image's channels are."

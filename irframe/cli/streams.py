@@ -11,8 +11,9 @@ import click
 from irframe.report.safety import printable
 
 _KEYWORDS = "batch_size|categorical|channels|classes|data|derived|frozen|groups|max_queries|outputs|samples|target|top"
-_SLOTS = "segmenter|occluder|tokeniser|discretiser|sampler|surrogate|n_jobs|scheduler|value_range"
-_KEYWORD = re.compile(rf"(?:^|(?<= ))({_KEYWORDS}|{_SLOTS})=(?:'([^' ]*)'|(\d+)|(?=[ .,:]|$))")
+_MORE = "actions|names|id|threshold|n_jobs|scheduler|value_range"
+_SLOTS = "segmenter|occluder|tokeniser|discretiser|sampler|surrogate"
+_KEYWORD = re.compile(rf"(?:^|(?<= ))({_KEYWORDS}|{_MORE}|{_SLOTS})=(?:'([^' ]*)'|(\d+)|(?=[ .,:]|$))")
 
 
 def reserve_stdout() -> None:
@@ -43,7 +44,9 @@ def with_flags(message: str) -> str:
     """A library message with its keywords, such as `outputs='logits'`, spelt as flags."""
 
     def flag(match: re.Match[str]) -> str:
-        name = {"groups": "group", "n_jobs": "jobs"}.get(match[1], match[1]).replace("_", "-")
+        name = {"groups": "group", "actions": "action", "names": "name", "n_jobs": "jobs"}.get(
+            match[1], match[1]
+        ).replace("_", "-")
         return f"--{name} {match[2] or match[3] or ''}".rstrip()
 
     return _KEYWORD.sub(flag, message)

@@ -3,6 +3,7 @@
 import math
 import typing
 from collections.abc import Mapping
+from datetime import date, timedelta
 from functools import cache
 from typing import Any, Literal
 
@@ -85,6 +86,8 @@ def plain(value: Any) -> Any:
         return {key: plain(item) for key, item in value.items()}
     if isinstance(value, list):
         return [plain(item) for item in value]
+    if value is None:
+        return UNSET
     if isinstance(value, float) and not math.isfinite(value):
         return str(value)
     return value if isinstance(value, str | int | float) else Opaque(f"<{type(value).__name__}>")
@@ -102,6 +105,8 @@ def _default(field: "attrs.Attribute[Any]") -> Any:
 
 
 def _builtin(value: Any) -> Any:
+    if isinstance(value, date | timedelta) or type(value).__name__ == "datetime64":
+        return str(value)
     if hasattr(value, "tolist"):
         return value.tolist()
     if isinstance(value, Mapping):

@@ -33,7 +33,7 @@ def assemble(
     spec: Spec,
     modality: str,
     stopped: Stop,
-    counterfactuals: list[Counterfactual],
+    searched: tuple[list[Counterfactual], list[str]],
     together: list[int] | None,
     by_default: bool,
 ) -> Task[Explanation]:
@@ -63,8 +63,8 @@ def assemble(
             f"The leading effects had not settled after {oracle.queries:,} queries. "
             "A higher max_queries would narrow their intervals."
         )
-    if fitted.searches and not counterfactuals:
-        warnings.append("No change was found that flips the model's decision.")
+    counterfactuals, none_found = searched
+    warnings += none_found
     decider, decision = model.decider(column), (yield from oracle.decision(around.own, column))
     stated = decider.cut_off if decider and (model.threshold is not None or model.adapter.threshold) else None
     tree, rules = yield from read_tree(oracle, fitted)

@@ -1,240 +1,209 @@
-"""The smallest changes that flip the model's decision. Each is a point that the model was asked about.
+"""The cheapest changes that flip the model's decision. Each is a point that the model was asked about.
 
-The search starts from the tree's other leaves and from single changes. If none of those flips the decision,
-it breeds the points that came nearest. It then undoes every change that is not needed, and moves each
-number back towards the instance's own.
+If the allowed changes have few combinations, all are tried. Otherwise the search tries single changes, and then
+for a few generations it combines those that came nearest, with some random ones in case none helps alone. The
+best flips are reduced until no change can be dropped, or exchanged for a cheaper value of the same unit.
 """
+
+import math
+from collections.abc import Sequence
 
 import numpy as np
 
-from irframe.api.arrays import Array, Bools, Floats, Ints
+from irframe.api.arrays import Ints
+from irframe.api.moves import Moves
 from irframe.api.records import saved_value
 from irframe.api.sampling import component_rng
 from irframe.api.space import Task
+from irframe.engine.candidates import Candidates
 from irframe.engine.fitting import Fitted
 from irframe.engine.oracle import Oracle
-from irframe.engine.rules import places
 from irframe.results.parts import Counterfactual
 
 _MOST = 3
-_VALUES = 12  # tried for each column
-_ZOOMS = 3
-_GENERATIONS = 10
-_OFFSPRING = 96
+_COMBINATIONS = 4096  # that are all tried at once, or up to four times as many before giving up
+_GENERATIONS = 6
+_OFFSPRING = 320
+_SINGLES = 48  # values tried for each unit alone
+_COARSE, _FINE = 96, 1024  # cheaper values tried for all of a flip's changes, and then for each
 
 
 def find_counterfactuals(
-    oracle: Oracle, fitted: Fitted, budget: int, seed: int
-) -> Task[list[Counterfactual]]:
-    """`budget` is the most queries for the whole explanation."""
+    oracle: Oracle, fitted: Fitted, most: int | None, seed: int
+) -> Task[tuple[list[Counterfactual], list[str]]]:
+    """The counterfactuals, or the warning that there are none. `most` limits the whole explanation's queries."""
     if not fitted.searches:
-        return []
-    around, column = fitted.around, fitted.design.column
-    decision = yield from oracle.decision(around.own, column)
-    decisions = yield from oracle.decisions(around.points, around.outputs, column)
-    assert decision is not None and decisions is not None
-    search = _Search(oracle, fitted, budget, decision, decisions, component_rng(seed))
-    yield from search.ask(_towards_leaves(search, fitted))
-    yield from search.ask(
-        search.single_changes(np.argsort(-search.influence(), kind="stable")[: search.room // 3])
+        return [], []
+    space, column = oracle.space, fitted.design.column
+    moves = space.moves(fitted.around.points)
+    decision = yield from oracle.decision(fitted.around.own, column)
+    assert decision is not None
+    found = []
+    if any(len(unit.costs) for unit in moves.units):
+        seen = Candidates(oracle, moves, column, decision, most or oracle.queries + moves.budget)
+        units, rng = _leading(fitted, moves), component_rng(seed)
+        yield from seen.begin()
+        yield from _search(seen, units, rng)
+        if not (yield from seen.confirm(seen.best(_MOST))):
+            yield from _search(seen, units, rng)
+        found = [_counterfactual(seen, place) for place in seen.best(_MOST)]
+    if not found:
+        return [], [f"No {moves.scope} was found that flips the model's decision."]
+    return sorted(found, key=lambda each: each.cost or 0), []
+
+
+def _counterfactual(seen: Candidates, place: int) -> Counterfactual:
+    space, (point,) = seen.oracle.space, seen.points(seen.choices[[place]])
+    return Counterfactual(
+        label=space.describe_changes(changes := space.changes(point)),
+        changes=tuple(changes),
+        decision=saved_value(seen.decider.labels[seen.decisions[place]]),
+        prediction=float(seen.predictions[place]),
+        cost=round(float(seen.costs(seen.choices[place]).sum()), 6),
+        subject=space.subject(point),
     )
-    for _ in range(_GENERATIONS):
-        if search.flips.any():
-            break
-        yield from search.ask(search.offspring())
-    found: list[int] = []
-    tried: list[int] = []
-    while (
-        len(found) < _MOST
-        and len(tried) < 2 * _MOST
-        and (start := search.smallest(unlike=found + tried)) is not None
-    ):
-        pruned = yield from search.prune(start)
-        tried.append(start)
-        if not any(search.covers(pruned, other) for other in found):
-            nearer = yield from search.shrink(pruned)
-            found = [other for other in found if not search.covers(other, nearer)] + [nearer]
-    space = oracle.space
-    return [
-        Counterfactual(
-            label=space.describe_changes(changes := space.changes(search.points[index])),
-            changes=tuple(changes),
-            decision=saved_value(search.decider.labels[search.decisions[index]]),
-            prediction=float(search.outputs[index, fitted.design.column]),
-            subject=space.subject(search.points[index]),
-        )
-        for index in sorted(found, key=lambda index: int(search.changed[index].sum()))
-    ]
 
 
-class _Search:
-    """Every labelled point so far, with the units in which it differs and its margin for the old decision."""
+def _leading(fitted: Fitted, moves: Moves) -> list[int]:
+    """The units that can change, in the order of the explanation's effects."""
+    units = {place: index for index, unit in enumerate(moves.units) for place in unit.coordinates.tolist()}
+    places = (
+        place for index in fitted.ranking.order.tolist() for place in fitted.concepts.coordinates(index)
+    )
+    ordered = dict.fromkeys(units[place] for place in [*places, *units] if place in units)
+    return [index for index in ordered if len(moves.units[index].costs)]
 
-    def __init__(
-        self,
-        oracle: Oracle,
-        fitted: Fitted,
-        budget: int,
-        decision: int,
-        decisions: Ints,
-        rng: np.random.Generator,
-    ) -> None:
-        around, space, column = fitted.around, oracle.space, fitted.design.column
-        decider, table = oracle.model.decider(column), space.locality.table
-        assert decider
-        self.oracle, self.budget, self.rng, self.exact = oracle, budget, rng, around.exact
-        self.column, self.decider, self.decision = column, decider, decision
-        self.locality, self.instance, self.units = space.locality, space.locality.instance, space.units
-        self.private = np.zeros(self.units.max() + 1, bool)
-        """The units that never change, since that would show another row's private value."""
-        self.private[self.units[[each.private for each in table.columns] if table else []]] = True
-        self.drawn, self.points = around.points, list(around.points)
-        self.outputs, self.decisions, self.changed = around.outputs, decisions, self._changed(around.points)
-        self.margins = decider.margins(around.outputs, decision)
 
-    @property
-    def flips(self) -> Bools:
-        """Which points get another decision. A dead heat between the outputs is none."""
-        clear = self.decider.asks_model or self.decider.cut_off is not None or self.margins < -1e-7
-        flips: Bools = (self.decisions != self.decision) & clear & ~self.changed[:, self.private].any(axis=1)
-        return flips
+def _search(seen: Candidates, units: list[int], rng: np.random.Generator) -> Task[None]:
+    share = seen.room // 3
+    values = min(_SINGLES, max(2, share // len(units)))
+    tried = units[: share // values]
+    alternatives = [1 + _spaced(seen.counts[unit], values) for unit in tried]
+    singles = yield from seen.ask(_with_each(seen.choices[0], tried, alternatives))
+    combinations = math.prod((seen.counts[units] + 1).tolist())
+    for generation in range(_GENERATIONS):
+        last = bool(seen.flips.any())
+        if combinations <= min(seen.room, _COMBINATIONS << (0 if last else generation // 2)):
+            yield from seen.ask(_promising(seen, _everything(seen, units)))
+            return
+        count = min(_OFFSPRING, seen.room // 6)
+        chance = min(count if last else count << generation, seen.room // 4) // 2
+        mixed = np.vstack([_offspring(seen, singles, count, rng), _at_random(seen, chance, generation, rng)])
+        yield from seen.ask(_promising(seen, mixed))
+        yield from _reduce(seen, finely=last)
+        if last:
+            return
+    yield from _reduce(seen, finely=True)
 
-    def mostly_otherwise(self, drawn: Bools) -> bool:
-        """Whether another decision is the commonest among some of the drawn points."""
-        return bool(
-            drawn.any() and np.bincount(self.decisions[: len(drawn)][drawn]).argmax() != self.decision
-        )
 
-    @property
-    def room(self) -> int:
-        return max(0, self.budget - self.oracle.queries)
+def _everything(seen: Candidates, units: list[int]) -> Ints:
+    sizes = seen.counts[units] + 1
+    choices = np.zeros((sizes.prod(), len(seen.counts)), np.int32)
+    choices[:, units] = np.indices(sizes.tolist()).reshape(len(units), -1).T
+    return choices
 
-    def ask(self, points: Array) -> Task[list[int]]:
-        """Label as many points as the budget allows, and say where those that flip the decision now are."""
-        points = points if self.exact else points[: self.room]
-        if not len(points):
-            return []
-        points = self.keeping(points, ~self.private)
-        outputs = yield from self.oracle.outputs(points)
-        decisions = yield from self.oracle.decisions(points, outputs, self.column)
-        assert decisions is not None
-        start = len(self.points)
-        self.points += list(points)
-        self.outputs = np.vstack([self.outputs, outputs])
-        self.decisions = np.append(self.decisions, decisions)
-        self.changed = np.vstack([self.changed, self._changed(points)])
-        self.margins = np.append(self.margins, self.decider.margins(outputs, self.decision))
-        return [start + index for index in np.flatnonzero(self.flips[start:]).tolist()]
 
-    def keeping(self, point: Array, units: Bools) -> Array:
-        """Copies of a point that keep its changes only in the (n, units) given."""
-        return np.where(units[..., self.units], point, self.instance)
+def _at_random(seen: Candidates, count: int, generation: int, rng: np.random.Generator) -> Ints:
+    """Candidates with anything from two changes to all, and more of them in later generations."""
+    width = len(seen.counts)
+    shares = np.geomspace(min(1, (2 + generation) / width), 1, count)[:, None]
+    return np.where(rng.random((count, width)) < shares, _any_values(seen, count, rng), 0)
 
-    def covers(self, index: int, other: int) -> bool:
-        """Whether one point changes all that another does."""
-        return bool((self.changed[index] >= self.changed[other]).all())
 
-    def influence(self) -> Floats:
-        """How much a change of each unit goes with a change of the margin."""
-        covariances: Floats = (self.margins - self.margins.mean()) @ self.changed
-        return np.abs(covariances)
+def _any_values(seen: Candidates, count: int, rng: np.random.Generator) -> Ints:
+    """One time in four, a unit gets its first or its last alternative, where a monotonic model goes furthest."""
+    places = rng.uniform(-1 / 6, 7 / 6, (count, len(seen.counts))).clip(1e-9, 1)
+    return np.asarray(np.ceil(places * seen.counts), np.int32)
 
-    def smallest(self, unlike: list[int]) -> int | None:
-        """The flipping point with the fewest changes, among those that do not hold all the changes of `unlike`."""
-        eligible = self.flips
-        for other in unlike:
-            eligible &= ~self.changed[:, self.changed[other]].all(axis=1)
-        (candidates,) = np.nonzero(eligible)
-        order = np.lexsort((self.margins[candidates], self.changed[candidates].sum(axis=1)))
-        return int(candidates[order[0]]) if candidates.size else None
 
-    def single_changes(self, units: Array) -> Array:
-        """The instance with one unit changed, to values across the range that was drawn."""
-        batches, wanted = [self.drawn[:0]], self.room // 3
-        for unit in units.tolist():
-            (donors,) = np.nonzero(self.changed[: len(self.drawn), unit])
-            _, first = np.unique(self.drawn[donors, np.argmax(self.units == unit)], return_index=True)
-            chosen = self.drawn[donors[_spaced(first)[:wanted]]]
-            batches.append(self.keeping(chosen, np.arange(self.changed.shape[1]) == unit))
-            if not (wanted := wanted - len(chosen)):
-                break
-        return np.concatenate(batches)
+def _offspring(seen: Candidates, singles: Ints, count: int, rng: np.random.Generator) -> Ints:
+    """Candidates that came near to flipping, each with another's changes or with one that helped alone.
 
-    def offspring(self) -> Array:
-        """Mixes of the points that came nearest to flipping, with some values from anywhere in the sample."""
-        _, first = np.unique(self.margins, return_index=True)
-        count, width = min(_OFFSPRING, self.room // 4), self.changed.shape[1]
-        mothers, fathers = self.rng.choice([self.points[index] for index in first[:8]], (2, count))
-        strangers = self.drawn[self.rng.integers(len(self.drawn), size=count)]
-        dice = self.rng.random((count, width))[:, self.units]
-        return np.where(
-            dice < min(0.5, max(0.15, 2 / width)), strangers, np.where(dice < 0.6, mothers, fathers)
+    Until one flips, half are instead the very nearest, whatever they cost, with a few values changed at random.
+    """
+    helpful = np.flatnonzero(~seen.flips & (seen.margins < seen.margins[0]))
+    if not helpful.size:
+        return seen.choices[:0]
+    mothers, fathers = rng.choice(_efficient(seen, helpful, 4), (2, count))
+    if (steps := _efficient(seen, np.intersect1d(singles, helpful), 8)).size:
+        fathers[count // 3 :] = rng.choice(steps, count - count // 3)
+    children = np.where(seen.choices[fathers] > 0, seen.choices[fathers], seen.choices[mothers])
+    if not seen.flips.any():
+        nearest = rng.choice(helpful[np.argsort(seen.margins[helpful], kind="stable")[:8]], count)
+        mutated = rng.random(children.shape) < min(0.5, max(0.1, 1.5 / len(seen.counts)))
+        children[::2] = np.where(mutated, _any_values(seen, count, rng), seen.choices[nearest])[::2]
+    return children
+
+
+def _efficient(seen: Candidates, places: Ints, layers: int) -> Ints:
+    """The candidates that come nearer to flipping than any cheaper one, then the same among the rest, and so on."""
+    left = places[np.lexsort((seen.margins[places], seen.scores[places]))]
+    for _ in range(layers):
+        left = left[np.diff(np.minimum.accumulate(seen.margins[left]), prepend=np.inf) == 0]
+    return np.setdiff1d(places, left)
+
+
+def _promising(seen: Candidates, choices: Ints) -> Ints:
+    """The candidates that would be among the best if they flipped the decision."""
+    scores, best = seen.score(choices), seen.best(_MOST)
+    beaten = scores >= (seen.scores[best[-1]] if len(best) == _MOST else np.inf)
+    for place in best:
+        beaten |= seen.covers(choices, place) & (scores >= seen.scores[place])
+    return choices[~beaten]
+
+
+def _reduce(seen: Candidates, finely: bool) -> Task[None]:
+    """Improve the best flips until none has a change that can be dropped or, if `finely`, made cheaper.
+
+    One with many changes is first tried with a few values of each, since most of those changes will go.
+    """
+    looks: dict[int, int] = {}
+    while seen.room and (starts := [place for place in seen.best(_MOST) if looks.get(place, 0) <= finely]):
+        batches = []
+        for start in starts:
+            changes = int(np.count_nonzero(seen.choices[start]))
+            fine = finely and (start in looks or changes <= 2)
+            looks[start] = 1 + fine
+            density = _FINE if fine else finely * _COARSE // changes
+            batches.append(_cheaper(seen, seen.choices[start], density))
+        places = yield from seen.ask(np.concatenate(batches))
+        parts = np.split(places, np.cumsum([len(batch) for batch in batches[:-1]], dtype=int))
+        yield from seen.ask(
+            np.concatenate([_together(seen, *pair) for pair in zip(starts, parts, strict=True)])
         )
 
-    def prune(self, index: int) -> Task[int]:
-        """Undo changes until undoing any one more would bring the old decision back."""
-        while (count := int(self.changed[index].sum())) > 1:
-            point, changed = self.points[index], self.changed[index]
-            undone = np.flatnonzero(changed)[:, None] == np.arange(len(changed))
-            start = len(self.points)
-            flips = yield from self.ask(self.keeping(point, changed & ~undone))
-            if not flips:
-                break
-            spare = sorted(flips, key=lambda flip: self.margins[flip])
-            together = np.logical_or.accumulate(undone[np.array(spare) - start])[1 : count - 1]
-            index = [spare[0], *(yield from self.ask(self.keeping(point, changed & ~together)))][-1]
-        return index
 
-    def shrink(self, index: int) -> Task[int]:
-        """Move each changed number to the drawn value nearest the instance's that still flips the decision."""
-        table = self.locality.table
-        if table is None:
-            return index
-        alone = np.bincount(self.units)[self.units] == 1
-        for column in np.flatnonzero(table.ordered & alone & self.changed[index][self.units]).tolist():
-            own, now = self.instance[column], self.points[index][column]
-            values = np.unique(self.drawn[:, column])
-            between = values[(values > min(own, now)) & (values < max(own, now))][:: 1 if now > own else -1]
-            for _ in range(_ZOOMS):
-                tried, start = _spaced(np.arange(len(between))), len(self.points)
-                candidates = np.repeat(self.points[index][None], len(tried), axis=0)
-                candidates[:, column] = between[tried]
-                if not (flips := (yield from self.ask(candidates))):
-                    break
-                index, first = flips[0], flips[0] - start
-                between = between[tried[first - 1] + 1 if first else 0 : tried[first]]
-        return (yield from self.prune(index))
-
-    def _changed(self, points: Array) -> Bools:
-        differs = self.locality.differs(points)
-        if np.array_equal(self.units, np.arange(len(self.units))):
-            return differs
-        by_unit = np.argsort(self.units, kind="stable")
-        starts = np.flatnonzero(np.diff(self.units[by_unit], prepend=-1))
-        return np.logical_or.reduceat(differs[:, by_unit], starts, axis=1)
-
-
-def _towards_leaves(search: _Search, fitted: Fitted) -> Array:
-    """For each leaf of another class, the instance with just the changes that its path calls for."""
-    batches = [search.drawn[:0]]
-    for index, (path, reached) in places(fitted).items():
-        node = fitted.fit.tree[index]
-        if node.concept is None and search.mostly_otherwise(reached):
-            needed = [
-                coordinate
-                for concept, present in path
-                if not present
-                for coordinate in fitted.concepts.coordinates(concept)
+def _cheaper(seen: Candidates, choices: Ints, density: int) -> Ints:
+    """A candidate with one change dropped or made cheaper. Values are tried most closely just below the present one."""
+    units, alternatives = np.flatnonzero(choices).tolist(), []
+    density = min(density, seen.room // (4 * _MOST * len(units)))
+    for unit in units:
+        costs = seen.moves.units[unit].costs
+        (cheaper,) = np.nonzero(costs < costs[choices[unit] - 1])
+        if len(cheaper) > density:
+            close = len(cheaper) - np.geomspace(1, len(cheaper), density // 2).astype(int)
+            cheaper = cheaper[
+                np.argsort(costs[cheaper])[np.union1d(close, _spaced(len(cheaper), density // 2))]
             ]
-            members = np.flatnonzero(reached)
-            best = members[np.argsort(search.margins[members], kind="stable")[:3]]
-            batches.append(
-                search.keeping(
-                    search.drawn[best], np.isin(np.arange(search.changed.shape[1]), search.units[needed])
-                )
-            )
-    return np.concatenate(batches)
+        alternatives.append(np.append(0, cheaper + 1))
+    return _with_each(choices, units, alternatives)
 
 
-def _spaced(values: Array) -> Array:
-    return values.take(np.linspace(0, len(values) - 1, min(len(values), _VALUES)).round().astype(int))
+def _together(seen: Candidates, start: int, places: Ints) -> Ints:
+    """The best reduction of each unit that still flips, the first two at once, then the first three, and so on."""
+    flips, before = seen.choices[seen.ranked(places)], seen.choices[start]
+    first = np.sort(np.unique((flips != before).argmax(axis=1), return_index=True)[1])
+    together: Ints = before + np.cumsum(flips[first] - before, axis=0, dtype=np.int32)[1:]
+    return together
+
+
+def _with_each(choices: Ints, units: Sequence[int], alternatives: Sequence[Ints]) -> Ints:
+    """Copies of a candidate, each with one alternative of one unit."""
+    columns = np.repeat(np.array(units, int), [len(each) for each in alternatives])
+    copies = np.tile(choices, (len(columns), 1))
+    copies[np.arange(len(columns)), columns] = np.concatenate([columns[:0], *alternatives])
+    return copies
+
+
+def _spaced(count: int, most: int) -> Ints:
+    return np.linspace(0, count - 1, min(count, most)).round().astype(int)

@@ -65,7 +65,7 @@ def fit_target(
         if (chosen := concepts.chosen_by(fit)) is not concepts:
             concepts, encoded = chosen, chosen.encode(around.points)
         check_fit(fit, design, len(concepts), surrogate)
-    searches = fit.wants_counterfactuals and not space.own_counterfactuals and bool(oracle.decider(column))
+    searches = (fit.wants_counterfactuals or space.wants_counterfactuals) and bool(oracle.decider(column))
     return Fitted(around, concepts, encoded, design, fit, Ranking(fit, design, encoded), searches)
 
 

@@ -57,8 +57,7 @@ def explain_instance(
 
     found = []
     for fitted in fits:
-        budget = spec.max_queries or oracle.queries + space.budget
-        found.append((yield from find_counterfactuals(oracle, fitted, budget, spec.seed)))
+        found.append((yield from find_counterfactuals(oracle, fitted, spec.max_queries, spec.seed)))
     together = [fitted.design.column for fitted in fits] if several else None
     traces = []
     for fitted, changes in zip(fits, found, strict=True):

@@ -121,6 +121,8 @@ class Counterfactual(Part, frozen=True, kw_only=True):
     decision: Value
     prediction: float
     """The model's output for the explanation's target."""
+    cost: float | None = None
+    """For a row, the sum of its columns' shifts in percentile, from 0 to 1 each; otherwise the number of changes."""
     subject: Subject
 
     @property

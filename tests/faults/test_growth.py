@@ -10,7 +10,7 @@ from scipy.spatial.distance import pdist
 import irframe
 from irframe import audit, limits
 from irframe.audit import _distances
-from irframe.engine.counterfactuals import _Search
+from irframe.engine.candidates import Candidates
 from irframe_builtins.table.discretisers.interval import Interval
 from tests.recording import normal, two_classes
 
@@ -79,8 +79,7 @@ def test_the_coefficients_of_a_wide_table_take_few_runs_of_the_discretiser():
 
 def test_the_rules_of_a_wide_table_build_only_the_candidates_that_are_asked_about():
     data = normal(1000, 1000)
-    with spy(_Search, "single_changes") as single_changes, spy(_Search, "keeping") as keeping:
+    with spy(Candidates, "points") as points:
         explanation = irframe.explain(model, data[0], data, spec="rules")
-    assert single_changes.called
     assert model(explanation.counterfactuals[0].instance[None]).argmax() != explanation.decision
-    assert keeping.call_count < 200
+    assert 0 < sum(len(call.args[1]) for call in points.call_args_list) < 2 * explanation.queries

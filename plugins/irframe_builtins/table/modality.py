@@ -21,6 +21,7 @@ class Table(Modality):
     categorical: columns of numbers that stand for categories.
     groups: columns that vary as one concept, under a name.
     derived: columns that follow from others, each with a formula or a function of a batch.
+    actions: columns that a counterfactual may change, each with "up", "down", "any", a range or its allowed values.
     """
 
     takes = "a row, with its reference rows as data="
@@ -41,6 +42,7 @@ class Table(Modality):
     categorical: _Names | None = None
     groups: dict[str, _Names] | None = None
     derived: dict[str, Any] | None = None
+    actions: dict[str, Any] | None = None
 
     @classmethod
     def recognises(cls, given: Any) -> bool:

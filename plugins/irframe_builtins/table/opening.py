@@ -9,6 +9,7 @@ import numpy as np
 
 from irframe import Array, Spec, Table
 from irframe.errors import SpecError, unknown
+from irframe_builtins.table.actions import Actions
 from irframe_builtins.table.codecs import codec_for
 from irframe_builtins.table.containers import SparseContainer, open_table
 from irframe_builtins.table.reference import Reference
@@ -27,6 +28,7 @@ class Opener:
         wide = isinstance(self.container, SparseContainer) and data.shape[1] > _SPARSE_COLUMNS
         self.wide = data if wide else None
         self.reference = None if wide else Reference(data, self.container, spec)
+        self.actions = self.reference and Actions(self.reference, spec.actions)
 
     def open(self, instance: Any, spec: Spec) -> TableSpace:
         cells = read_row(instance)
@@ -40,7 +42,9 @@ class Opener:
             isinstance(cells.values, Mapping) and self.model_columns and self.model_columns[0] in cells.values
         ):
             cells = Cells(cells.aligned(self.model_columns, True, len(self.model_columns)), "array")
-        return TableSpace(self.reference, cells, spec) if self.reference else self._narrowed(cells, spec)
+        if self.reference and self.actions:
+            return TableSpace(self.reference, self.actions, cells, spec)
+        return self._narrowed(cells, spec)
 
     @cached_property
     def _always_varied(self) -> Array:
@@ -48,7 +52,7 @@ class Opener:
         assert self.wide is not None
         columns, counts = np.unique(self.wide.indices, return_counts=True)
         spec = self.spec
-        settings = [spec.frozen, spec.categorical, spec.derived, *(spec.groups or {}).values()]
+        settings = [spec.frozen, spec.categorical, spec.derived, spec.actions, *(spec.groups or {}).values()]
         words = [str(name).removeprefix("x") for names in settings for name in names or ()]
         named = [int(word) for word in words if word.isdecimal() and int(word) < self.wide.shape[1]]
         commonest = columns[np.argsort(-counts, kind="stable")[: _SPARSE_COLUMNS // 2]]
@@ -61,9 +65,10 @@ class Opener:
         cells = cells.as_sparse(width)
         container = copy.copy(self.container)
         container.names = np.union1d(cells.values.indices, self._always_varied).tolist()
-        space = TableSpace(Reference(self.wide, container, self.spec), cells, spec)
+        reference = Reference(self.wide, container, self.spec)
+        space = TableSpace(reference, Actions(reference, spec.actions), cells, spec)
         space.family = None
-        space.warnings = (
+        space.warnings += (
             f"Of the {width:,} columns, {len(container.names):,} were varied: those that are not zero in the row, "
             "and those most often not zero in the data.",
         )

@@ -53,6 +53,10 @@ class Reference:
         """Where the columns of an integer dtype are, which a pandas row may hold as floats."""
         self.block = None if self.derived else _one_float_dtype(self.codecs)
         """The dtype of a table that is nothing but floats, which needs no coding column by column."""
+        self._groups = spec.groups or {}
+        self._one_hot_groups = {
+            codec.column.name: index for index, codec in enumerate(self.codecs) if isinstance(codec, OneHot)
+        }
         self._choose_varied(spec, derived)
 
     @cached_property
@@ -86,11 +90,26 @@ class Reference:
 
     def _named(self, wanted: Iterable[str | int], setting: str) -> list[Hashable]:
         """The columns that a setting names, as the data spells them."""
-        spellings = {spell(name): name for spell in (title, str) for name in self.names} if wanted else {}
         for name in wanted:
-            if str(name) not in spellings:
+            if str(name) not in self._spellings:
                 raise SpecError(f"In {setting}=: {unknown('column', name, self.names)}")
-        return [spellings[str(name)] for name in wanted]
+        return [self._spellings[str(name)] for name in wanted]
+
+    def meant_by(self, key: str, setting: str) -> list[tuple[int, Hashable | None]]:
+        """The codecs that a column, a one-hot group or a group is in; each with the column, if the key is one."""
+        if key in self._spellings:
+            return [(index, self._spellings[key]) for index in self._codecs_of([self._spellings[key]])]
+        wholes = {name: [index] for name, index in self._one_hot_groups.items()}
+        wholes |= {
+            name: self._codecs_of(self._named(group, "groups")) for name, group in self._groups.items()
+        }
+        if key not in wholes:
+            raise SpecError(f"In {setting}=: {unknown('column', key, [*wholes, *self.names])}")
+        return [(index, None) for index in wholes[key]]
+
+    @cached_property
+    def _spellings(self) -> dict[str, Hashable]:
+        return {spell(name): name for spell in (title, str) for name in self.names}
 
     def _codecs_of(self, names: list[Hashable]) -> list[int]:
         wanted = set(names)

@@ -5,13 +5,15 @@ from collections.abc import Hashable, Sequence
 from typing import Any, Self
 
 import numpy as np
+import pandas as pd
 
-from irframe import Spec
+from irframe import Bools, Moves, Oracle, Spec, Task, Trace
 from irframe.api.arrays import Array, Floats, Ints, read_only
 from irframe.api.records import Value, fingerprint, saved_value
 from irframe.api.sampling import Answers, Draws, Locality, Sample
 from irframe.api.space import Concepts, Space
-from irframe.errors import brief, joined, listed
+from irframe.errors import SpecError, brief, joined, listed
+from irframe_builtins.table.actions import Actions
 from irframe_builtins.table.codecs import Codec, Levels, array_of
 from irframe_builtins.table.containers import SparseContainer
 from irframe_builtins.table.discretising import discretise
@@ -26,15 +28,17 @@ from irframe_builtins.table.wording import value_in_words
 
 _BATCH_BYTES = 2**23
 _SAMPLE_BYTES = 320_000_000  # of a default neighbourhood, which is held up to three times over
+_RECOURSE_QUERIES = 32_768
 _WORD = re.compile(r"\w{3,}")
 
 
 class TableSpace(Space):
     coarser = "Group or freeze some columns."
 
-    def __init__(self, reference: Reference, cells: Cells, spec: Spec) -> None:
+    def __init__(self, reference: Reference, actions: Actions, cells: Cells, spec: Spec) -> None:
         assert spec.discretiser
         self.reference, self.row_form, self.spec = reference, cells.form, spec
+        self.actions, self.wants_counterfactuals = actions, spec.actions is not None
         self.learns_from = spec.discretiser.can.learns_from
         self.piloted = self.learns_from in ("model", "neighbourhood")
         self.container = reference.container
@@ -46,6 +50,7 @@ class TableSpace(Space):
         self.locality = Locality(read_only(self.coded[reference.varied]), reference.table)
         self.units, self.family = reference.table.units, reference
         self.data_fingerprint = reference.fingerprint
+        self.warnings = actions.warnings
         self.held = tuple(self.codecs[index].column.name for index in reference.frozen)
 
         self._stated = self._stated_values()
@@ -165,6 +170,27 @@ class TableSpace(Space):
             if not codec.column.ordered and number == codec.column.levels
         ]
         return fingerprint(repr(novel), self.coded)
+
+    def moves(self, points: Array) -> Moves:
+        budget = _RECOURSE_QUERIES if self.wants_counterfactuals else self.budget
+        possible = self._derivable if self.reference.derived else None
+        return Moves(self.actions.around(self.locality), budget, possible=possible, scope=self.actions.scope)
+
+    def follow_up(self, trace: Trace, oracle: Oracle, budget: int) -> Task[dict[str, Any]]:
+        if self.wants_counterfactuals and not oracle.decider(trace.design.column):
+            raise SpecError(
+                "actions= looks for changes that flip a decision, and this model only gives a value. "
+                "Say where it decides with threshold=."
+            )
+        yield from ()
+        return {}
+
+    def _derivable(self, points: Array) -> Bools:
+        """Which points lose no derived value, as a division by zero would."""
+        columns = self._columns(self._completed(np.vstack([self.locality.instance, points])))
+        values = pd.DataFrame({rule.name: columns[rule.name] for rule in self.reference.derived})
+        lost = (values.isna() | values.isin([np.inf, -np.inf])).to_numpy(bool)
+        return np.asarray((lost[1:] <= lost[0]).all(axis=1))
 
     def changes(self, point: Array) -> list[str]:
         own = self.locality.instance
