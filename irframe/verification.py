@@ -6,6 +6,7 @@ from typing import Any
 import msgspec
 from msgspec.structs import replace
 
+from irframe.composition.modalities import installed
 from irframe.errors import InputError
 from irframe.explainer import Explainer
 from irframe.results.comparison import ARITHMETIC, Comparison
@@ -49,7 +50,10 @@ def verify(
 def recorded_settings(explanation: Explanation) -> dict[str, Any]:
     """The keywords of the `Explainer` that made an explanation."""
     made = explanation.provenance
-    return explanation.spec.settings() | {
+    known = installed().get(explanation.modality)
+    return {
+        **explanation.spec.settings(),
+        **(known.formerly.get(made.versions.get("irframe", ""), {}) if known else {}),
         "modality": explanation.modality,
         "classes": made.classes,
         "outputs": made.outputs,

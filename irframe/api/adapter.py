@@ -90,9 +90,24 @@ class Adapter:
     def name(self) -> str:
         return str(getattr(self.model, "__name__", type(self.model).__name__))
 
+    @property
+    def device(self) -> Any:
+        """The torch device that the model runs on, if it has one."""
+        return None
+
     def __call__(self, batch: Any) -> Any:
-        """The outputs for a frame, an array, a sparse matrix, a tensor, or a list of PIL images or texts."""
+        """The outputs for a frame, an array, a sparse matrix, a tensor, or a list of PIL images or texts.
+
+        A tensor may stay on its device: it is copied back when the whole round has been asked.
+        """
         return self.model(batch)
+
+    def prepare(self, batch: Any) -> Any:
+        """The tensor that the network is given for a batch that it `builds`, or None if there is no such step.
+
+        A space may prepare its instance once, and make the other inputs on `device`.
+        """
+        return None
 
     def decide(self, batch: Any) -> Any:
         """If `decides`: the model's own class for each input or, if `multilabel`, (n, c) flags."""

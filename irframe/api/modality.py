@@ -39,6 +39,8 @@ class Modality:
     records: ClassVar[tuple[str, ...]] = ()
     """Its own `Subject` and `Concept` classes, each as "module:Class"."""
     view: ClassVar[str] = "irframe.report.view:View"
+    formerly: ClassVar[Mapping[str, Mapping[str, Any]]] = {}
+    """For an earlier version of irframe, the settings that replay its explanations, though its specs lack them."""
 
     @classmethod
     def recognises(cls, given: Any) -> bool:

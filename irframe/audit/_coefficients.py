@@ -36,11 +36,11 @@ def coefficients(
         design.concepts[:, order],
         design.target,
         design.weights,
-        labels=[effect.label for effect in explanation.effects],
+        labels=[effect.label for effect in explanation.effects[: len(order)]],
         intercept=probe.spec.surrogate.options.get("intercept", True),
     )
     notes, values = list(result.notes), dict(result.values)
-    own = [effect.weight for effect in explanation.effects]
+    own = [effect.weight for effect in explanation.effects[: len(order)]]
     if not np.allclose(result.weights, own, atol=1e-4 * np.abs(own).max() + 1e-12):
         notes.append(
             f"These are least-squares weights. Those of the surrogate {probe.spec.surrogate} differ."

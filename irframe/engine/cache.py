@@ -63,6 +63,8 @@ class PredictionCache:
             self.batches.append(
                 CachedBatch(keys[fresh], answers.take(asked.cumsum()[first[fresh]] - 1, axis=0))
             )
+            if asked.all():  # which spares two copies of what may be a thousand classes
+                return cut(read_only(answers), map(len, parts))
             found.append((fresh, self.batches[-1].answers))
         rows = np.empty(len(keys), np.intp)
         rows[np.concatenate([places for places, _ in found])] = np.arange(len(keys))

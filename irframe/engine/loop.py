@@ -32,7 +32,7 @@ class Trace(NamedTuple):
     """With the neighbourhood's `points`, and the model's `outputs` for them."""
     fit: Fit
     order: Ints
-    """The concept of each of the explanation's effects."""
+    """The concept of each of the explanation's effects, but for any that a follow-up added."""
 
 
 def explain_instance(

@@ -1,5 +1,6 @@
 """Serving several instances at once, with their questions to the model in shared batches."""
 
+import sys
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any, TypeVar
 
@@ -22,8 +23,10 @@ class Scheduler:
     def __init__(
         self, model: Model, batch_size: int | None, asked: Callable[[int], None] | None = None
     ) -> None:
-        """`asked` is told the size of each batch that the model has answered."""
+        """`asked` is told the size of each batch that the model has been given."""
         self.model, self.batch_size, self.asked = model, batch_size, asked
+        self._fits = sys.maxsize
+        """The largest batch that has not been seen to exhaust a device's memory."""
 
     def finish(self, task: Task[_Result]) -> _Result:
         """Run one task to its end."""
@@ -74,9 +77,20 @@ class Scheduler:
         return [self._answer_apart_on_error([question])[0] for question in questions]
 
     def _answer(self, questions: list[Question]) -> list[Floats]:
-        outputs = [self._predict(batch) for batch in _batches(questions, self._size(questions))]
+        # Every batch is started before any is read, so a device never waits for the host.
+        outputs = [read() for read in self._start_all(questions)]
         joined = outputs[0] if len(outputs) == 1 else np.concatenate(outputs)
         return cut(joined, (len(each.points) for each in questions))
+
+    def _start_all(self, questions: list[Question]) -> list[Callable[[], Floats]]:
+        while True:
+            size = min(self._size(questions), self._fits)
+            try:
+                return [self._start(batch) for batch in _batches(questions, size)]
+            except IrframeError as error:
+                if self.batch_size or size == 1 or type(error.__cause__).__name__ != "OutOfMemoryError":
+                    raise
+            self._fits = size // 2
 
     def _size(self, questions: list[Question]) -> int:
         preferred = self.model.adapter.batch_size
@@ -84,7 +98,7 @@ class Scheduler:
             return self.batch_size or min(each.space.batch_size for each in questions)
         return max(1, min(preferred, _MOST_BATCH_BYTES // questions[0].space.input_bytes))
 
-    def _predict(self, batch: list[Question]) -> Floats:
+    def _start(self, batch: list[Question]) -> Callable[[], Floats]:
         parts = [(each.space, each.points) for each in batch]
         space, count, verdicts = batch[0].space, sum(len(points) for _, points in parts), batch[0].verdicts
         blamed = []
@@ -94,17 +108,22 @@ class Scheduler:
             blamed.append((owner, point[None]))
             return owner.describe(point)
 
-        try:
-            ask = self.model.verdicts if verdicts else self.model.predict
-            answers = ask(space.decode(parts), count, shown)
-        except IrframeError as error:
-            error.input = built(space.decode(blamed)) if blamed else None
-            if space.reveals(error.quoted):
-                error.args = (str(error).replace(error.quoted, _WITHHELD),)
-            raise
-        if self.asked and not verdicts:
+        def guarded(step: Callable[[], _Result]) -> _Result:
+            try:
+                return step()
+            except IrframeError as error:
+                error.input = built(space.decode(blamed)) if blamed else None
+                if space.reveals(error.quoted):
+                    error.args = (str(error).replace(error.quoted, _WITHHELD),)
+                raise
+
+        if verdicts:
+            flags = guarded(lambda: self.model.verdicts(space.decode(parts), count, shown))
+            return lambda: flags
+        read = guarded(lambda: self.model.start(space.decode(parts), count, shown))
+        if self.asked:
             self.asked(count)
-        return answers
+        return lambda: guarded(read)
 
 
 def _batches(questions: list[Question], size: int) -> Iterator[list[Question]]:

@@ -98,7 +98,19 @@ class Model:
 
     def predict(self, batch: Any, count: int, shown: Callable[[int], str]) -> Floats:
         """The (count, c) outputs for a batch. `shown` describes the input at a position, for errors."""
+        return self.start(batch, count, shown)()
+
+    def start(self, batch: Any, count: int, shown: Callable[[int], str]) -> Callable[[], Floats]:
+        """As `predict`, but outputs on another device are waited for only when the result is called."""
         raw = self._call(self.adapter, batch)
+        tensor = getattr(raw, "logits", raw)
+        if getattr(tensor, "is_cpu", True):
+            outputs = self._checked(raw, count, shown)
+            return lambda: outputs
+        kept = tensor.detach().clone()  # a compiled network writes its next outputs over these
+        return lambda: self._checked(self._call(lambda there: there.cpu(), kept), count, shown)
+
+    def _checked(self, raw: Any, count: int, shown: Callable[[int], str]) -> Floats:
         raw, names = named_columns(raw)
         if names is not None and self.classes is None:
             self.classes = names

@@ -13,6 +13,7 @@ from irframe.cli.readers.tables import TableFile
 from irframe.cli.readers.words import Vocabulary, as_text
 from irframe.cli.streams import note
 from irframe.errors import InputError, IrframeError, ModelError, blame, brief, listed
+from irframe.models.outputs import named_columns
 from irframe.models.recognition import adapt
 
 DROP = "Name the columns that it does not take, such as an index or the label, with --drop."
@@ -41,7 +42,7 @@ class Expectations:
         assert self.adapter
         try:
             with blame(f"On the first rows of --data, the model {self.adapter.name}", ModelError):
-                return self.adapter(frame.head(rows).reset_index(drop=True).copy())
+                return named_columns(self.adapter(frame.head(rows).reset_index(drop=True).copy()))[0]
         except IrframeError as error:
             return error
 
