@@ -5,7 +5,7 @@ import warnings
 
 import click
 
-NAMES = ("speed", "fidelity", "counterfactuals", "noise", "curves", "components")
+NAMES = ("speed", "fidelity", "counterfactuals", "noise", "curves", "components", "devices")
 
 
 @click.command(help=__doc__)

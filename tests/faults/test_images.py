@@ -109,3 +109,19 @@ def test_a_window_or_a_scan_is_not_taken_for_a_picture(shape):
     with pytest.raises(irframe.IrframeError, match=r"data=.*modality="):
         irframe.explain(total, instance)
     assert irframe.explain(total, instance, modality="image").prediction == pytest.approx(instance.sum())
+
+
+def test_segments_that_a_network_crops_away_get_exactly_nothing():
+    timm, torch = pytest.importorskip("timm"), pytest.importorskip("torch")
+    torch.manual_seed(0)
+    network = timm.create_model(
+        "test_resnet", pretrained_cfg_overlay={"input_size": (3, 64, 64), "crop_pct": 1.0}
+    )
+    photo = np.asarray(Image.fromarray(astronaut()).resize((640, 360)))
+    e = irframe.explain(network, photo, segmenter="slic:segments=32")
+    assert e.subject.window == pytest.approx((0, 360, 140, 500), abs=6)
+    outside = [effect for effect in e.effects if not effect.concept.mask[:, 134:506].any()]
+    assert len(e.effects) == 32 and len(outside) >= 4
+    assert all(effect.weight == effect.stderr == 0 for effect in outside)
+    assert all(effect.weight for effect in e.effects if effect.concept.mask[:, 150:490].any())
+    assert irframe.verify(irframe.Explanation.from_json(e.to_json()), network, photo)

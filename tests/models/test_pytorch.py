@@ -48,12 +48,10 @@ def tiny(**config):
 
 
 LARGE = np.asarray(Image.fromarray(PHOTO).resize((1500, 1000)))
-EXACT_OR_ROUNDED = pytest.mark.parametrize(
-    ("photo", "slack"), [(PHOTO, 0), (LARGE, 0.04)], ids=["small", "large"]
-)
+SMALL_OR_LARGE = pytest.mark.parametrize("photo", [PHOTO, LARGE], ids=["small", "large"])
 
 
-@EXACT_OR_ROUNDED
+@SMALL_OR_LARGE
 @pytest.mark.parametrize(
     "config",
     [
@@ -66,18 +64,18 @@ EXACT_OR_ROUNDED = pytest.mark.parametrize(
     ],
     ids=str,
 )
-def test_a_timm_model_gets_what_its_own_transform_gives(config, photo, slack):
+def test_a_timm_model_gets_what_its_own_transform_gives(config, photo):
     module = tiny(**config)
     own = timm.data.create_transform(**timm.data.resolve_model_data_config(module))(Image.fromarray(photo))
-    torch.testing.assert_close(received(module, photo[None], form(photo))[0], own, atol=slack, rtol=0)
+    torch.testing.assert_close(received(module, photo[None], form(photo))[0], own, atol=0, rtol=0)
 
 
-@EXACT_OR_ROUNDED
+@SMALL_OR_LARGE
 @pytest.mark.parametrize("name", ["squeezenet1_1", "efficientnet_b0", "mobilenet_v3_small"])
-def test_a_torchvision_model_gets_the_one_transform_of_its_weights(name, photo, slack):
+def test_a_torchvision_model_gets_the_one_transform_of_its_weights(name, photo):
     own = models.get_model_weights(name).DEFAULT.transforms()(Image.fromarray(photo))
     found = received(models.get_model(name), photo[None], form(photo))[0]
-    torch.testing.assert_close(found, own, atol=slack, rtol=0)
+    torch.testing.assert_close(found, own, atol=0, rtol=0)
 
 
 def test_every_form_of_a_photo_gives_the_same_input():

@@ -7,6 +7,7 @@ import numpy as np
 
 from irframe import Adapter
 from irframe.api.libraries import is_a
+from irframe_builtins._devices import send
 from irframe_builtins.adapters import tensors
 from irframe_builtins.image.batches import ImageBatch, ImageForm
 
@@ -24,32 +25,44 @@ class TorchAdapter(Adapter):
     def claims(cls, model: Any) -> bool:
         return is_a(model, "torch.nn", "Module")
 
+    @property
+    def device(self) -> Any:
+        return tensors.placement(self.model)[0]
+
     def __call__(self, batch: Any) -> Any:
+        device, dtype = tensors.placement(self.model)
+        if not isinstance(batch, ImageBatch):
+            with tensors.inferring(self.model, bfloat16=self._bfloat16):
+                return tensors.answer(self._on_rows(batch, device, dtype))
+        images = batch.prepared() if batch.prepared else send(self.prepare(batch), device)
+        with tensors.inferring(self.model, bfloat16=self._bfloat16):
+            return tensors.answer(self.model(self._laid_out(images)))
+
+    def prepare(self, batch: ImageBatch) -> Any:
         import torch
 
-        device, dtype = tensors.placement(self.model)
-        with tensors.inferring(self.model, bfloat16=self._bfloat16):
-            if not isinstance(batch, ImageBatch):
-                return tensors.to_numpy(self._on_rows(batch, device, dtype))
-            form, batch = batch.form, batch.stacked()
-            if self._transform is None:
-                images = self._images(batch, form, device)
-            else:
-                images = torch.stack([self._transform(_for_transform(image, form)) for image in batch])
-            return tensors.to_numpy(self.model(images.to(device, dtype)))
+        if self._transform is None:
+            images = self._images(batch)
+        else:
+            images = torch.stack(
+                [self._transform(_for_transform(each, batch.form)) for each in batch.stacked()]
+            )
+        return self._laid_out(images.detach().to(tensors.placement(self.model)[1]))
 
-    def _images(self, batch: Any, form: ImageForm, device: Any) -> Any:
-        if form.container == "tensor" and batch.is_floating_point():  # the module's own input
-            return batch.contiguous()
-        images = tensors.pixels(batch, form, device)
-        images = images if images.is_floating_point() else tensors.to_unit(images, form)
+    def _images(self, batch: ImageBatch) -> Any:
+        if batch.form.container == "tensor" and batch.form.dtype.kind == "f":  # the module's own input
+            return tensors.to_tensor(batch.pixels())
+        images = tensors.pixels(batch)
+        return images if images.is_floating_point() else tensors.to_unit(images, batch.form)
+
+    def _laid_out(self, images: Any) -> Any:
         return images.contiguous()  # an unknown module may call view()
 
     def _on_rows(self, batch: Any, device: Any, dtype: Any) -> Any:
         """An embedding takes only integers and a linear layer only floats, so whole numbers are tried as both."""
         import torch
 
-        rows = tensors.to_tensor(batch).to(device).contiguous()
+        rows = send(tensors.to_tensor(batch), device).contiguous()
         if rows.is_floating_point():
             return self.model(rows.to(dtype))
         first, second = dtype, torch.long

@@ -1,7 +1,7 @@
 """Running a torch module without changing it, and turning a batch into its tensors."""
 
 import threading
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from itertools import chain
 from typing import Any
@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from irframe.errors import InputError
-from irframe_builtins.image.batches import ImageForm
+from irframe_builtins.image.batches import ImageBatch, ImageForm
 
 # Without it, one thread could put a module back into training mode while another still runs it.
 _RUNNING = threading.RLock()
@@ -48,14 +48,16 @@ def placement(module: Any) -> tuple[Any, Any]:
     return first.device, first.dtype
 
 
-def to_numpy(output: Any) -> Any:
-    """A module's output as an array. What is not a tensor is left for the checks on every model's output."""
+def answer(output: Any) -> Any:
+    """A module's output: an array if it is on the host, and otherwise left where it is, so that nothing waits."""
+    output = getattr(output, "logits", output)
+    return to_numpy(output) if getattr(output, "is_cpu", False) else output
+
+
+def to_numpy(tensor: Any) -> Any:
     import torch
 
-    output = getattr(output, "logits", output)
-    if not isinstance(output, torch.Tensor):
-        return output
-    return (output.float() if output.dtype == torch.bfloat16 else output).numpy(force=True)
+    return (tensor.float() if tensor.dtype == torch.bfloat16 else tensor).numpy(force=True)
 
 
 def to_tensor(batch: Any) -> Any:
@@ -78,44 +80,32 @@ def to_tensor(batch: Any) -> Any:
     return torch.from_numpy(np.require(array, array.dtype.newbyteorder("="), ["C", "W"]))
 
 
-def pixels(batch: Any, form: ImageForm, device: Any) -> Any:
-    """Images as an (N, C, H, W) tensor of their own type."""
-    images = to_tensor(batch).to(device)
+def pixels(batch: ImageBatch) -> Any:
+    """Images as an (N, C, H, W) tensor of their own type, on the host."""
+    images = to_tensor(batch.pixels())
     if images.ndim == 3:
         return images[:, None]
-    return images if form.channels_first else images.permute(0, 3, 1, 2)
+    return images if batch.form.channels_first else images.permute(0, 3, 1, 2)
 
 
 def to_unit(images: Any, form: ImageForm) -> Any:
     """(N, C, H, W) images as floats, with black at 0 and white at 1."""
     import torch
 
-    low, high = torch.tensor(form.black_and_white(), dtype=torch.float32, device=images.device)[
-        ..., None, None
-    ]
+    low, high = torch.tensor(form.black_and_white(), dtype=torch.float32)[..., None, None]
     return (images.float() - low).div_(high - low)
 
 
-def photos(
-    batch: Any,
-    form: ImageForm,
-    device: Any,
-    channels: int,
-    resized: Callable[[Any], Any] = lambda images: images,
-) -> Any:
+def photos(batch: ImageBatch, channels: int) -> Any:
     """(N, `channels`, H, W) images: bytes if they came as such, and otherwise floats in 0..1."""
-    images = pixels(batch, form, device)
-    if plain_bytes(form):
-        return resized(_with_channels(images, channels))
-    # Resizing is linear, so the rest can wait until the images are small.
-    return _with_channels(to_unit(resized(images.float()), form), channels)
+    images = pixels(batch)
+    return _with_channels(images if plain_bytes(batch.form) else to_unit(images, batch.form), channels)
 
 
-def pil_photos(batch: Any, form: ImageForm, channels: int) -> list[Any]:
-    """The images as PIL holds them, with 8 bits in each of `channels`."""
+def to_pil(images: Any) -> list[Any]:
+    """`photos` as PIL holds them, with 8 bits in each channel."""
     from PIL import Image
 
-    images = photos(batch, form, "cpu", channels)
     if images.is_floating_point():
         images = (images * 255).round().clamp(0, 255).byte()
     return [Image.fromarray(image) for image in images.permute(0, 2, 3, 1).squeeze(3).numpy()]

@@ -1,18 +1,14 @@
 """The image classifiers of timm and torchvision, which know their preprocessing and their classes."""
 
-import math
 from typing import Any
 
 from irframe import OutputKind
 from irframe.errors import ModelError, require, unknown
-from irframe_builtins.adapters import tensors
 from irframe_builtins.adapters.preprocessing import Preprocessing
 from irframe_builtins.adapters.pytorch import TorchAdapter
-from irframe_builtins.image.batches import ImageForm
+from irframe_builtins.image.batches import ImageBatch
 
 _IMAGENET = 1000
-_CPU_PIXELS = 8 * 224 * 224  # past this, a batch's activations fall out of the cache
-_GPU_PIXELS = 128 * 224 * 224
 
 
 class ClassifierAdapter(TorchAdapter):
@@ -25,23 +21,23 @@ class ClassifierAdapter(TorchAdapter):
     _prepares_floats = False
     """A float tensor is the module's own input, unless the user has said how images are prepared."""
 
-    def _prepare_with(self, preprocessing: Preprocessing) -> None:
-        self._preprocessing = preprocessing
-        on_cpu = tensors.placement(self.model)[0].type == "cpu"
-        self.batch_size = max(1, (_CPU_PIXELS if on_cpu else _GPU_PIXELS) // math.prod(preprocessing.crop))
+    def _images(self, batch: ImageBatch) -> Any:
+        if batch.form.container == "tensor" and batch.form.dtype.kind == "f" and not self._prepares_floats:
+            return super()._images(batch)
+        if self._preprocessing is None:
+            raise ModelError(
+                f"How this {type(_unwrapped(self.model)).__name__}'s images are prepared is not known: "
+                f"{self._doubt}. Pass irframe.with_transform(model, transform) as the model, with the "
+                "transform that it was tested with, or with its torchvision weights."
+            )
+        return self._preprocessing(batch)
 
-    def _images(self, batch: Any, form: ImageForm, device: Any) -> Any:
+    def _laid_out(self, images: Any) -> Any:
         import torch
 
-        if form.container != "tensor" or not batch.is_floating_point() or self._prepares_floats:
-            if self._preprocessing is None:
-                raise ModelError(
-                    f"How this {type(_unwrapped(self.model)).__name__}'s images are prepared is not known: "
-                    f"{self._doubt}. Pass irframe.with_transform(model, transform) as the model, with the "
-                    "transform that it was tested with, or with its torchvision weights."
-                )
-            batch = self._preprocessing(batch, form, device)
-        return batch.contiguous(memory_format=torch.channels_last) if batch.ndim == 4 else batch
+        if self._transform is not None or images.ndim != 4:
+            return super()._laid_out(images)
+        return images.contiguous(memory_format=torch.channels_last)
 
 
 class TimmAdapter(ClassifierAdapter):
@@ -67,16 +63,10 @@ class TimmAdapter(ClassifierAdapter):
             return
         size = getattr(getattr(module, "patch_embed", None), "img_size", None)
         height, width = size or config["input_size"][1:]
-        preprocessing = Preprocessing(
-            transform=create_transform(**config | {"input_size": (len(config["mean"]), height, width)}),
-            resize=(math.floor(height / config["crop_pct"]), math.floor(width / config["crop_pct"])),
-            crop=(height, width),
-            mode=config["crop_mode"],
-            interpolation=config["interpolation"],
-            mean=tuple(config["mean"]),
-            std=tuple(config["std"]),
+        transform = create_transform(**config | {"input_size": (len(config["mean"]), height, width)})
+        self._preprocessing = Preprocessing(
+            transform, transform.transforms[0], config["interpolation"], config["mean"], config["std"]
         )
-        self._prepare_with(preprocessing)
 
     @classmethod
     def claims(cls, model: Any) -> bool:
@@ -99,6 +89,8 @@ class TorchvisionAdapter(ClassifierAdapter):
     """
 
     def __init__(self, model: Any, weights: Any = None) -> None:
+        from torchvision.transforms import Resize
+
         super().__init__(model)
         module = _unwrapped(model)
         count, self.outputs = _ending(_head(module)) if self.claims(model) else (0, None)
@@ -112,15 +104,9 @@ class TorchvisionAdapter(ClassifierAdapter):
                 self._doubt = f"the weights {' and '.join(map(str, candidates))} do not share one transform"
             return
         own = candidates[0].transforms()
-        preprocessing = Preprocessing(
-            transform=own,
-            resize=(own.resize_size[0], own.resize_size[0]),
-            crop=(own.crop_size[0], own.crop_size[0]),
-            interpolation=own.interpolation.value,
-            mean=tuple(own.mean),
-            std=tuple(own.std),
+        self._preprocessing = Preprocessing(
+            own, Resize(own.resize_size), own.interpolation.value, own.mean, own.std
         )
-        self._prepare_with(preprocessing)
 
     @classmethod
     def claims(cls, model: Any) -> bool:

@@ -29,6 +29,8 @@ class ImageForm:
     """Whether `low` and `high` only bound the pixels. That is enough to hide segments, but not to rescale them."""
     detail: str = ""
     """A PIL image's mode, or a tensor's dtype and device."""
+    torch_resizes: bool = False
+    """Whether torch resizes bytes for timm and torchvision, in place of PIL, which rounds otherwise."""
 
     def black_and_white(self) -> tuple[tuple[float, ...], tuple[float, ...]]:
         """The values that a network takes as 0 and 1. A guess here would change its prediction."""
@@ -48,14 +50,20 @@ class ImageForm:
         )
 
 
+@attrs.frozen
 class ImageBatch(Batch):
     """Images of one form, made when they are asked for."""
 
-    def __init__(self, form: ImageForm, pixels: Callable[[], Array]) -> None:
-        self.form, self.pixels = form, pixels
+    form: ImageForm
+    pixels: Callable[[], Array]
+    """Makes them on the host, as one array."""
+    tensor: Callable[[], Any] | None = None
+    """For a tensor instance: makes them on its device."""
+    prepared: Callable[[], Any] | None = None
+    """For an adapter that can `prepare` images: makes the network's input, on the adapter's device."""
 
     def build(self) -> Any:
-        return contain(self.pixels(), self.form.container, self.form.detail)
+        return self.tensor() if self.tensor else contain(self.pixels(), self.form.container, self.form.detail)
 
     def stacked(self) -> Any:
         """As `build`, but PIL images as one array, since a network would only unwrap them."""

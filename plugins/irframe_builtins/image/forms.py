@@ -35,7 +35,7 @@ def open_image(
             "For a row of a table, pass the reference rows as data=. For several instances, use explain_many."
         )
     first = pixels.ndim == 3 and container != "pil" and _channels_first(pixels.shape, channels)
-    view = _channels_last(pixels, first)
+    view = channels_last(pixels, first)
     limits.check("pixels in the image", view.shape[0] * view.shape[1], limits.PIXELS, _SMALLER)
     limits.check("values in the image", view.size, limits.IMAGE_VALUES, _SMALLER)
     *ends, guessed = _range(view, value_range)
@@ -56,7 +56,7 @@ def open_image(
 def to_unit(pixels: Array, form: ImageForm, step: int = 1) -> Floats:
     """(H, W, C) floats in 0..1, from every `step`-th pixel."""
     low, high = _ends(form)
-    view = _channels_last(pixels, form.channels_first)[::step, ::step]
+    view = channels_last(pixels, form.channels_first)[::step, ::step]
     exact = np.float32 if view.itemsize <= 2 or view.dtype == np.float32 else np.float64
     unit: Floats = np.subtract(view, low, dtype=exact, order="C")
     unit /= np.asarray(high - low, exact)
@@ -71,7 +71,7 @@ def to_unit(pixels: Array, form: ImageForm, step: int = 1) -> Floats:
 def to_bytes(pixels: Array, form: ImageForm, step: int) -> Array:
     """(H, W, 3) bytes for a person to look at, from every `step`-th pixel."""
     if form.dtype == np.uint8 and {*form.low, *form.high} == {0, 255}:
-        view = _channels_last(pixels, form.channels_first)[::step, ::step]
+        view = channels_last(pixels, form.channels_first)[::step, ::step]
     else:
         view = (to_unit(pixels, form, step) * 255 + 0.5).astype(np.uint8)
     return view[..., :3].copy() if view.shape[2] >= 3 else np.repeat(view[..., :1], 3, axis=2)
@@ -84,10 +84,18 @@ def from_unit(unit: Floats, form: ImageForm, opaque: bool = False) -> Array:
     values = np.multiply(unit, high - low, dtype=exact)
     values += np.asarray(low, exact)
     pixels = np.empty(form.shape, form.dtype)
-    view = _channels_last(pixels, form.channels_first)
+    view = channels_last(pixels, form.channels_first)
     view[...] = values if form.dtype.kind == "f" else np.rint(values, out=values)
     if opaque:
         view[..., -1] = form.high[-1]
+    return pixels
+
+
+def white_on_black(form: ImageForm, rows: slice, columns: slice) -> Array:
+    """Pixels in the caller's form that show a rectangle."""
+    pixels = np.empty(form.shape, form.dtype)
+    view, (low, high) = channels_last(pixels, form.channels_first), _ends(form)
+    view[...], view[rows, columns] = low, high
     return pixels
 
 
@@ -119,7 +127,7 @@ def _pixels(image: Any) -> tuple[Array, Container, str]:
         return np.empty(0), "array", ""
 
 
-def _channels_last(pixels: Array, first: bool) -> Array:
+def channels_last(pixels: Array, first: bool) -> Array:
     return pixels[..., None] if pixels.ndim == 2 else np.moveaxis(pixels, 0, -1) if first else pixels
 
 

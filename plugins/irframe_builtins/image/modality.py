@@ -19,6 +19,7 @@ class Image(Modality):
 
     channels: whether they come first or last, where the shape does not tell.
     value_range: black and white, where the pixels do not tell.
+    preprocess: whether a network's preprocessing runs once, or on each occluded image, or on each with torch's resize.
     """
 
     takes = "numbers of shape (H, W), (H, W, C) or (C, H, W), with sides from 8 and up to 16 channels; or see channels="
@@ -37,9 +38,11 @@ class Image(Modality):
     }
     records = ("irframe_builtins.image.records:Picture", "irframe_builtins.image.records:Region")
     view = "irframe_builtins.image.view:ImageView"
+    formerly: ClassVar = {version: {"preprocess": "torch"} for version in ("0.1.0", "0.2.0")}
 
     channels: Literal["first", "last"] | None = None
     value_range: tuple[float, float] | None = None
+    preprocess: Literal["once", "each", "torch"] | None = None
 
     @classmethod
     def recognises(cls, given: Any) -> bool:
@@ -73,4 +76,4 @@ class Image(Modality):
     def open(self, instance: Any, context: Context) -> Space:
         from irframe_builtins.image.space import ImageSpace
 
-        return ImageSpace(instance, context.spec)
+        return ImageSpace(instance, context.spec, context.adapter)

@@ -5,10 +5,21 @@ from typing import Any
 import numpy as np
 
 from irframe import limits
-from irframe.api.arrays import Bools
+from irframe.api.arrays import Bools, Floats
 from irframe.api.records import Concept, Packed, Record, Subject
 from irframe.errors import InputError
 from irframe_builtins.image.batches import Container, contain
+
+_PLACES = [
+    ["top left", "top", "top right"],
+    ["left", "centre", "right"],
+    ["bottom left", "bottom", "bottom right"],
+]
+
+
+def place(shares: Floats) -> str:
+    """The ninth of an image that a point is in, given how far down and across it is."""
+    return _PLACES[int(3 * shares[0])][int(3 * shares[1])]
 
 
 class Region(Record, Concept, frozen=True, tag="region"):
@@ -49,10 +60,15 @@ class Picture(Record, Subject, frozen=True, tag="picture"):
     pixels: Packed | None = None
     container: Container = "array"
     detail: str = ""
+    window: tuple[int, int, int, int] | None = None
+    """The top, bottom, left and right of what the network sees, if it crops the image."""
 
     def __post_init__(self) -> None:
         if min(self.shape) < 1 or self.shape[0] * self.shape[1] > limits.PIXELS:
             raise ValueError("an image's shape is not valid")
+        top, bottom, left, right = self.window or (0, 1, 0, 1)
+        if not (0 <= top < bottom <= self.shape[0] and 0 <= left < right <= self.shape[1]):
+            raise ValueError("an image's window is not valid")
         for view in filter(None, (self.preview, self.hidden)):
             if view.array.dtype != np.uint8 or view.array.shape != (*self.preview.array.shape[:2], 3):
                 raise ValueError("a preview must be (height, width, 3) bytes")

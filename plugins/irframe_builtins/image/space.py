@@ -1,98 +1,150 @@
 """The masks over one image's segments, and the images that they make."""
 
-import math
 from collections.abc import Sequence
-from functools import cached_property, partial
+from functools import cached_property
 from typing import Any, Self
 
+import attrs
 import numpy as np
 
-from irframe import Spec, limits
-from irframe.api.arrays import Array, Bools, Floats, Ints, cut, read_only
+from irframe import Adapter, Effect, Oracle, Spec, Task, Trace, limits
+from irframe.api.arrays import Array, Bools, Floats, Ints, read_only
 from irframe.api.choice import Choice
 from irframe.api.records import Packed, fingerprint
 from irframe.api.sampling import Geometry
 from irframe.api.space import MaskSpace
-from irframe_builtins.image.batches import ImageBatch, ImageForm
+from irframe_builtins.image.batches import ImageBatch, ImageForm, contain
 from irframe_builtins.image.forms import from_unit, open_image, to_bytes, to_unit
-from irframe_builtins.image.occlusion import Occlusion, occluded
-from irframe_builtins.image.records import Picture, Region
+from irframe_builtins.image.occlusion import DeviceOcclusion, Occlusion
+from irframe_builtins.image.preparation import Network
+from irframe_builtins.image.records import Picture, Region, place
+from irframe_builtins.image.runs import Runs
 
-# 8 photos of 224 x 224: on a CPU, a network is slower for each photo of a larger batch.
-_BATCH_BYTES = 1_300_000
+# On a CPU, a network is slower for each photo of a larger batch. Any other device needs a large one to be busy.
+_HOST_PHOTOS, _DEVICE_PHOTOS, _PHOTO = 8, 128, 224 * 224 * 3
+_MOST_BYTES = 2**28
 _PREVIEW_SIDE = 512
-_PLACES = [
-    ["top left", "top", "top right"],
-    ["left", "centre", "right"],
-    ["bottom left", "bottom", "bottom right"],
-]
 
 
 class ImageSpace(MaskSpace):
+    """Its concepts are the segments that the model sees. Any that a network crops away are numbered after them."""
+
     form: ImageForm
     states = ("hidden", "shown")
     coarser = "Use a segmenter with fewer segments, such as segmenter='slic:segments=100'."
 
-    def __init__(self, image: Any, spec: Spec) -> None:
-        assert spec.segmenter and spec.occluder
+    def __init__(self, image: Any, spec: Spec, adapter: Adapter | None = None) -> None:
+        assert spec.segmenter and spec.occluder and spec.surrogate
         self.pixels, self.form = open_image(image, spec.channels, spec.value_range)
+        self.form = attrs.evolve(self.form, torch_resizes=spec.preprocess == "torch")
         unit = read_only(to_unit(self.pixels, self.form))
         self.shape = (unit.shape[0], unit.shape[1])
-        self.starts, self.lengths, self.run_owners = _runs(_segment(unit, spec.segmenter))
-        super().__init__(int(self.run_owners.max()) + 1)
-        limits.check("segments in the image", len(self), limits.SEGMENTS, self.coarser)
+        self.runs = Runs.of(_segment(unit, spec.segmenter))
+        limits.check("segments in the image", self.runs.count, limits.SEGMENTS, self.coarser)
 
-        segments = read_only(np.repeat(self.run_owners, self.lengths).reshape(self.shape))
-        self.occluder, self.seed = spec.occluder, spec.seed
-        self.fill = self._filled(unit, segments)
+        self.spec, self.occluder, self.seed = spec, spec.occluder, spec.seed
+        self.fill = self._filled(unit, read_only(self.runs.labels()))
         """The image with every segment hidden."""
 
+        self.network = Network.of(adapter, self.pixels, self.form)
+        self.window, self._prepared = None, None
+        seen = np.ones(self.runs.count, bool)
+        if (
+            self.network
+            and spec.preprocess in (None, "once")
+            and (once := self.network.prepare_once(self.fill))
+        ):
+            self.window, (seen, resolved) = once.window, once.sees(self.runs)
+            self.runs = self.runs.renumbered(np.argsort(~seen, kind="stable").argsort())
+            # A counterfactual is only just past the decision, so it must be the very image that is saved.
+            if resolved and not self.occluder.can.per_mask and not spec.surrogate.can.reads_decisions:
+                self._prepared = once.occlusion(self.runs, self.network.device)
+        super().__init__(int(seen.sum()))
+
         self.batch_key = self.form
-        self.input_bytes = self.pixels.nbytes
-        self.batch_size = max(1, _BATCH_BYTES // self.input_bytes)
+        self.input_bytes, self.batch_size = self.pixels.nbytes, self._batch_size()
         self.first_round = max(128, 4 * len(self))
         self.budget = 256 if len(self) <= 8 else max(160, 5 * len(self))  # 8 segments can be exact
 
     def decode(self, parts: Sequence[tuple[Self, Array]]) -> ImageBatch:
-        return ImageBatch(self.form, partial(self._occluded, parts))
+        def maker(method: Any) -> Any:
+            return lambda: _joined([method(space, masks) for space, masks in parts])
+
+        on_device = self.form.container == "tensor" and not self.occluder.can.per_mask
+        return ImageBatch(
+            self.form,
+            maker(ImageSpace.inputs),
+            maker(ImageSpace._tensor) if on_device else None,
+            maker(ImageSpace._network_input) if self.network else None,
+        )
 
     def inputs(self, masks: Array) -> Array:
         """The pixels of each mask's image."""
-        return self._occluded([(self, masks)])
+        masks = self._whole(masks)
+        if self.occluder.can.per_mask:
+            return np.array([self._inpainted(mask) for mask in masks])
+        return self._occlusion(masks)
 
     def label(self, index: int) -> str:
-        return f"segment {index + 1} ({self._places[index]})"
+        return f"segment {index + 1} ({place(self.runs.centres[index] / self.shape)})"
 
     def record(self, index: int) -> Region:
-        return Region(self.shape, Packed(self._segment_runs[index]))
+        return Region(self.shape, Packed(self.runs.by_segment[index]))
+
+    def changes(self, point: Array) -> list[str]:
+        return super().changes(point.astype(bool))
 
     def subject(self, point: Array | None = None) -> Picture:
         if point is None:
             hidden = None if self.occluder.can.per_mask else self._preview(self.fill)
-            return Picture(self.shape, self._preview(self.pixels), hidden)
+            return Picture(self.shape, self._preview(self.pixels), hidden, window=self.window)
         pixels = self.inputs(point[None])[0]
         detail = self.form.detail.partition(" ")[0]  # a saved tensor opens on the CPU
         return Picture(self.shape, self._preview(pixels), None, Packed(pixels), self.form.container, detail)
+
+    def follow_up(self, trace: Trace, oracle: Oracle, budget: int) -> Task[dict[str, Any]]:
+        yield from ()
+        unseen = [
+            Effect(label=self.label(index), weight=0.0, stderr=0.0, concept=self.record(index))
+            for index in range(len(self), self.runs.count)
+        ]
+        return {"effects": [*trace.explanation.effects, *unseen][: self.spec.top]}
 
     def fingerprint(self) -> str:
         return fingerprint(f"{self.pixels.shape} {self.pixels.dtype}", self.pixels)
 
     def owners(self) -> Ints:
-        return np.repeat(self.run_owners, self.lengths)
+        labels = self.runs.labels().ravel()
+        return np.where(labels < len(self), labels, -1)
 
     def refilled(self, fill: Any) -> dict[str, Any]:
-        return {"segmenter": {"name": "given", "labels": self.owners().reshape(self.shape)}, "occluder": fill}
+        return {"segmenter": {"name": "given", "labels": self.runs.labels()}, "occluder": fill}
 
     def geometry(self) -> Geometry:
-        labels = self.owners().reshape(self.shape)
-        some, others = np.append(labels[:-1], labels[:, :-1]), np.append(labels[1:], labels[:, 1:])
-        return Geometry(*self._sizes_and_centres, Geometry.pairs(some, others))
+        pairs, count = self.runs.neighbours, len(self)
+        return Geometry(self.runs.sizes[:count], self.runs.centres[:count], pairs[pairs[:, 1] < count])
 
-    def _occluded(self, parts: Sequence[tuple[Self, Array]]) -> Array:
-        if self.occluder.can.per_mask:
-            return np.array([space._inpainted(mask) for space, masks in parts for mask in masks])
-        flat = occluded([(space._occlusion, masks) for space, masks in parts])
-        return flat.view(self.pixels.dtype).reshape(-1, *self.pixels.shape)
+    def _batch_size(self) -> int:
+        device = self.network.device.type if self.network else self.form.detail.partition(" ")[2] or "cpu"
+        values = self.network.own.numel() if self.network else self.pixels.size
+        photos = (_HOST_PHOTOS if device == "cpu" else _DEVICE_PHOTOS) * _PHOTO // values
+        return max(1, photos if self._prepared else min(photos, _MOST_BYTES // self.pixels.nbytes))
+
+    def _whole(self, masks: Array) -> Bools:
+        """With the unseen segments, which stay as they are."""
+        whole = np.ones((len(masks), self.runs.count), bool)
+        whole[:, : len(self)] = masks
+        return whole
+
+    def _tensor(self, masks: Array) -> Any:
+        return self._device_occlusion(self._whole(masks))
+
+    def _network_input(self, masks: Array) -> Any:
+        """Masks that are floats ask about the very images that a reader could make, each prepared on its own."""
+        assert self.network
+        if self._prepared and masks.dtype == bool:
+            return self._prepared(masks)
+        return self.network.input_for(self.inputs(masks))
 
     def _filled(self, unit: Floats, segments: Ints) -> Array:
         fill = _fill(unit, segments, self.occluder, self.seed)
@@ -106,42 +158,35 @@ class ImageSpace(MaskSpace):
         """One mask's image, from an occluder that sees which segments are shown."""
         if mask.all():
             return self.pixels
-        segments = np.where(mask, -1, self.units)[self.owners()].reshape(self.shape)
+        segments = np.where(mask, -1, np.arange(len(mask)))[self.runs.labels()]
         fill = self._filled(read_only(to_unit(self.pixels, self.form)), read_only(segments))
-        shown = segments < 0
-        return np.where(
-            shown if self.form.channels_first or fill.ndim == 2 else shown[..., None], self.pixels, fill
-        )
+        return np.where(self._spread(segments < 0), self.pixels, fill)
+
+    def _spread(self, plane: Array) -> Array:
+        """An (H, W) array with an axis for the image's channels."""
+        return plane if self.pixels.ndim == 2 else np.expand_dims(plane, 0 if self.form.channels_first else 2)
 
     @cached_property
     def _occlusion(self) -> Occlusion:
         """Made on first use, when the floats that components saw have been freed."""
-        area, planes = math.prod(self.shape), len(self.pixels) if self.form.channels_first else 1
-        starts = (self.starts + area * np.arange(planes)[:, None]).ravel()
-        return Occlusion(self.pixels, self.fill, starts, np.tile(self.run_owners, planes), area * planes)
+        planes = len(self.pixels) if self.form.channels_first else 1
+        return Occlusion(self.pixels, self.fill, self.runs.lengths, self.runs.owners, planes)
 
     @cached_property
-    def _sizes_and_centres(self) -> tuple[Floats, Floats]:
-        rows, columns = np.divmod(self.starts, self.shape[1])
-        down, across, size = (
-            np.bincount(self.run_owners, self.lengths * each)
-            for each in (rows + 0.5, columns + self.lengths / 2, 1)
-        )
-        return size.astype(float), np.column_stack([down, across]) / size[:, None]
-
-    @cached_property
-    def _places(self) -> list[str]:
-        thirds = (3 * self._sizes_and_centres[1] / self.shape).astype(int)
-        return [_PLACES[row][column] for row, column in thirds.tolist()]
-
-    @cached_property
-    def _segment_runs(self) -> list[Ints]:
-        order = self.run_owners.astype(np.int16).argsort(kind="stable")  # NumPy sorts short integers by radix
-        runs = np.column_stack([self.starts, self.lengths]).astype(np.int32).take(order, axis=0)
-        return cut(runs, np.bincount(self.run_owners).tolist())
+    def _device_occlusion(self) -> DeviceOcclusion:
+        image, fill = contain(np.stack([self.pixels, self.fill]), "tensor", self.form.detail).split(1)
+        return DeviceOcclusion(image, fill, self._spread(self.runs.labels()), image.device)
 
     def _preview(self, pixels: Array) -> Packed:
         return Packed(to_bytes(pixels, self.form, -(-max(self.shape) // _PREVIEW_SIDE)))
+
+
+def _joined(parts: list[Any]) -> Any:
+    if len(parts) == 1 or isinstance(parts[0], np.ndarray):
+        return parts[0] if len(parts) == 1 else np.concatenate(parts, dtype=parts[0].dtype)
+    import torch
+
+    return torch.cat(parts)
 
 
 def _segment(unit: Floats, segmenter: Choice) -> Array:
@@ -152,15 +197,6 @@ def _segment(unit: Floats, segmenter: Choice) -> Array:
         f"return integer labels of shape {unit.shape[:2]}, not {labels.dtype} of shape {labels.shape}",
     )
     return labels
-
-
-def _runs(labels: Array) -> tuple[Ints, Ints, Ints]:
-    """The start, length and segment of each run along a row. Segments are numbered in reading order."""
-    begins = np.ones(labels.shape, bool)
-    np.not_equal(labels[:, 1:], labels[:, :-1], out=begins[:, 1:])
-    starts = np.flatnonzero(begins)
-    _, first, owners = np.unique(labels[begins], return_index=True, return_inverse=True)
-    return starts, np.diff(starts, append=labels.size), np.argsort(np.argsort(first)).astype(np.int32)[owners]
 
 
 def _fill(unit: Floats, segments: Ints, occluder: Choice, seed: int) -> Floats:
