@@ -85,7 +85,8 @@ def _confirms_counterfactuals(then: Explanation, now: Explanation, explainer: Ex
         return False
     if [each.subject for each in saved] == [each.subject for each in now.counterfactuals]:
         return False
-    answers = (explainer.explain(each.instance, then.target) for each in saved)
+    anonymous = {"id": None} if then.id is not None else {}  # a counterfactual is nobody's row
+    answers = (explainer.trace(each.instance, then.target, **anonymous).explanation for each in saved)
     return all(
         now.decision != answer.decision == each.decision
         and math.isclose(answer.prediction, each.prediction, rel_tol=ARITHMETIC)

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Mapping
 from typing import Any, ClassVar, Literal, NamedTuple
 
+from irframe.api.records import Value
 from irframe.api.space import Space
 from irframe.api.table import Table
 from irframe.errors import InputError, brief
@@ -65,6 +66,10 @@ class Modality:
 
     def open(self, instance: Any, context: Context) -> Space:
         raise NotImplementedError
+
+    def identify(self, instance: Any, context: Context) -> Value:
+        """The user's own key for an instance, if it has one, for the record of its failure. See `Space.id`."""
+        return None
 
     def split(self, instances: Any) -> Iterator[Any]:
         """Several instances, one by one."""

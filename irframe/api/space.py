@@ -13,7 +13,7 @@ from irframe.api.cells import Evidence
 from irframe.api.decisions import Decider
 from irframe.api.fitting import Fit
 from irframe.api.moves import Moves
-from irframe.api.records import Concept, Subject
+from irframe.api.records import Concept, Subject, Value
 from irframe.api.sampling import Answers, Draws, Geometry, Locality, Sample
 from irframe.errors import joined
 
@@ -103,6 +103,8 @@ class Space(ABC):
     held: tuple[str, ...] = ()
     """The names of what never varies, at the user's wish."""
     data_fingerprint: str | None = None
+    id: Value = None
+    """The user's own key for the instance."""
 
     @abstractmethod
     def decode(self, parts: Sequence[tuple[Self, Array]]) -> Any:

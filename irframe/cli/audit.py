@@ -6,6 +6,7 @@ from itertools import islice
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+import attrs
 import click
 
 from irframe.cli import options
@@ -220,6 +221,7 @@ def _inputs(settings: dict[str, Any], wanted: range) -> tuple[Any, list[Any], An
         return load_model(name), list(texts[: wanted.stop]), None
     modality_of(source, data is not None)
     model = load_model(name)
+    reading = attrs.evolve(reading, id=getattr(settings.get("spec"), "id", None))
     reference = read_reference(data, model, reading, source) if data else None
     inputs = open_inputs(source, reference, reading)
     found = list(islice(inputs.starting_at(wanted.start), len(wanted))) or [inputs.at(wanted.start)]

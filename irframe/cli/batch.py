@@ -23,6 +23,7 @@ from irframe.cli.saved import read_results
 from irframe.cli.streams import with_flags
 from irframe.errors import InputError
 from irframe.explainer import Explainer
+from irframe.parallel.groups import CRASHED
 from irframe.results.comparison import Comparison
 from irframe.results.explanation import Explanation
 from irframe.results.failure import Failure
@@ -93,6 +94,11 @@ class Batch:
         fields.pop("source", None)
         source = {"run": self._run, "file": str(self.inputs.file_of(place)), "index": place}
         return Line(place, json.dumps({"source": source, **fields}) + "\n", failure)
+
+    def crashed(self, place: int) -> Line:
+        """The line for an instance that ended the process."""
+        key = self.explainer.engine.identify(next(self.inputs.pick([place])))
+        return self.line(place, Failure(id=key, error="ModelError", message=CRASHED))
 
     def changes_since(self, path: Path, lines: int) -> str | None:
         """How the model differs from the one that wrote a file, since it can change behind the code that loads it.

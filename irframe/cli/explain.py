@@ -4,6 +4,7 @@ import sys
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+import attrs
 import click
 
 from irframe.cli.options import INPUT, OUTPUT, model_options, reading_options, spec_options, target_option
@@ -84,7 +85,7 @@ def explain(
         path=path,
         data=data,
         model=model,
-        reading=reading,
+        reading=attrs.evolve(reading, id=spec.id),
         settings={"spec": spec, "classes": classes, "outputs": outputs},
         options={"target": target, "n_jobs": jobs, "scheduler": scheduler},
     )

@@ -18,11 +18,10 @@ import cloudpickle
 
 from irframe.cli.batch import Batch, Line, Outline
 from irframe.errors import ModelError
-from irframe.parallel.groups import CRASHED, GROUP
+from irframe.parallel.groups import GROUP
 from irframe.parallel.serialisation import portable
 from irframe.parallel.workers import leave_with
 from irframe.results.explanation import Explanation
-from irframe.results.failure import Failure
 
 _CHILD = "import sys; sys.path[:] = sys.argv[1:]; del sys.argv[1:]; from irframe.cli.isolation import serve; serve()"
 _GRACE = 3  # seconds for the child to release its workers
@@ -64,7 +63,7 @@ class Isolated:
                         f"The model was loaded again after a crash, and it or its input has changed. {change or ''}"
                     ) from None
                 if alone:
-                    yield from self._call("line", places[done], Failure(error="ModelError", message=CRASHED))
+                    yield from self._call("crashed", places[done])
                 done, alone = (done + 1, alone - 1) if alone else (done, GROUP)
 
     def close(self) -> None:

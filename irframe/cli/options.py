@@ -174,6 +174,16 @@ spec_options = _bundle(
         metavar="COLUMN=CHANGE",
         help="What a suggestion may change: up, down, any, LOW,HIGH or some categories. Repeat for more columns.",
     ),
+    names=click.option(
+        "--name",
+        "--names",
+        "names",
+        multiple=True,
+        callback=_definitions,
+        metavar="COLUMN=NAME",
+        help="What to call a column in labels, views and exports. Repeat for more.",
+    ),
+    id=click.option("--id", metavar="COLUMN", help="The column that says whose row it is, for each result."),
     channels=click.option(
         "--channels", type=click.Choice(["first", "last"]), help="Where an image's channels are."
     ),

@@ -69,6 +69,7 @@ def assemble(
     stated = decider.cut_off if decider and (model.threshold is not None or model.adapter.threshold) else None
     tree, rules = yield from read_tree(oracle, fitted)
     return Explanation(
+        id=space.id,
         modality=modality,
         target=saved_value(model.label(column)),
         prediction=prediction,

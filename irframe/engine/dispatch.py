@@ -1,15 +1,17 @@
 """Telling which modality an input has, and opening its space."""
 
 from collections.abc import Iterator
+from contextlib import suppress
 from os import PathLike
 from typing import Any, NamedTuple
 
 from irframe.api.adapter import Adapter
 from irframe.api.modality import Context, Modality, one_by_one
+from irframe.api.records import Value
 from irframe.api.space import Space
 from irframe.composition.modalities import built_in, configured, installed
 from irframe.composition.spec import Spec
-from irframe.errors import InputError, PluginError, blame, brief, joined
+from irframe.errors import InputError, IrframeError, PluginError, blame, brief, joined
 
 
 class Opened(NamedTuple):
@@ -44,6 +46,13 @@ class Dispatcher:
             context = context._replace(spec=self.spec.replace(**changes).resolve(name))
         with blame(f"The modality {name!r}", PluginError):
             return Opened(modality.open(instance, context), context.spec, name)
+
+    def identify(self, instance: Any) -> Value:
+        """The user's own key for an instance, if that much of it can be read."""
+        with suppress(IrframeError), blame("Reading it", InputError):
+            modality, context = self._prepared(self.modality or self._recognise(instance))
+            return modality.identify(instance, context)
+        return None
 
     def split(self, instances: Any) -> Iterator[Any]:
         return self._prepared(self.modality)[0].split(instances) if self.modality else one_by_one(instances)

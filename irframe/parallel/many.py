@@ -1,11 +1,13 @@
 """Explaining a stream of instances, a group at a time, here or on workers."""
 
+from collections import deque
 from collections.abc import Iterable, Iterator, Sized
 from contextlib import closing
 from typing import Any
 
 from msgspec.structs import replace
 
+from irframe.api.records import Value
 from irframe.errors import IrframeError, ModelError, SpecError, brief
 from irframe.parallel.groups import Job, in_groups
 from irframe.report.progress import progress_bar
@@ -32,13 +34,14 @@ def explain_in_groups(
         raise SpecError(f"n_jobs= is a number of processes, or -1 for one on each core; not {brief(n_jobs)}.")
     if n_jobs is not None and scheduler is not None:
         raise SpecError("Give n_jobs= or scheduler=, not both: a cluster has its own number of workers.")
-    groups = in_groups(job.engine.split(instances))
-    return _in_order(job, groups, n_jobs, scheduler, _count(instances), progress, keep_going)
+    return _in_order(
+        job, job.engine.split(instances), n_jobs, scheduler, _count(instances), progress, keep_going
+    )
 
 
 def _in_order(
     job: Job,
-    groups: Iterable[list[Any]],
+    instances: Iterable[Any],
     n_jobs: int | None,
     scheduler: Any,
     total: int | None,
@@ -47,12 +50,20 @@ def _in_order(
 ) -> Iterator[Explanation | Failure]:
     from irframe.parallel.workers import outcomes
 
+    ids: deque[Value] = deque()
+
+    def identified(instance: Any) -> Any:
+        ids.append(job.engine.identify(instance) if keep_going else None)
+        return instance
+
+    groups = in_groups(map(identified, instances))
     with (
         progress_bar("explained", total, progress) as advance,
         closing(outcomes(job, groups, n_jobs, scheduler)) as results,
     ):
         for place, outcome in enumerate(results):
             advance(1)
+            key = ids.popleft()
             if isinstance(outcome, Explanation):
                 # One from a worker holds copies of the components and functions in the caller's spec.
                 spec = job.engine.spec_for(outcome.modality)
@@ -62,7 +73,7 @@ def _in_order(
                     raise IrframeError(f"Instance {place} (from 0): {outcome.message}")
                 yield outcome
             elif keep_going:
-                yield Failure(error=type(outcome).__name__, message=str(outcome))
+                yield Failure(id=key, error=type(outcome).__name__, message=str(outcome))
             else:
                 outcome.args = (f"Instance {place} (from 0): {outcome}",)
                 raise outcome

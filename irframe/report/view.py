@@ -1,7 +1,7 @@
 """What a modality adds to the views of an explanation."""
 
 from pkgutil import resolve_name
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from irframe.api.arrays import Array
 from irframe.composition.modalities import installed
@@ -44,6 +44,10 @@ class View:
     def __init__(self, explanation: Explanation) -> None:
         self.explanation = explanation
 
+    def identity(self) -> str:
+        """Whose explanation it is, if it has an `id`."""
+        return quoted(self.explanation.id)
+
     def mention(self, label: str) -> str:
         """A concept's label in a sentence."""
         return quoted(label)
@@ -59,6 +63,19 @@ class View:
     def topic(self, effect: Effect) -> str:
         """What an effect has in common with those of other instances."""
         return effect.label
+
+    def amount(self, effect: Effect) -> Any:
+        """The `value` as a number, a date or a duration, if it is one, for a summary's plots."""
+        return None
+
+    def position(self, effect: Effect) -> int:
+        """Where its topic stands among the others, if they have an order of their own."""
+        return 0
+
+    @classmethod
+    def topic_called(cls, given: str, spec: Any) -> str:
+        """The topic that a user means by another of its names."""
+        return given
 
     def terminal(self) -> "Text | None":
         """The instance, above the bars."""

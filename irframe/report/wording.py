@@ -151,7 +151,10 @@ def held(names: Sequence[str]) -> str:
 
 def headline(explanation: Explanation) -> tuple[str, str]:
     """One sentence in two parts: what was predicted with its main reasons, and how far to trust them."""
-    return f"{_verdict(explanation)}{_because(explanation)};", f"{_trust(explanation)}."
+    verdict = _verdict(explanation)
+    if explanation.id is not None:
+        verdict = f"For {view_of(explanation).identity()}, {verdict[0].lower()}{verdict[1:]}"
+    return f"{verdict}{_because(explanation)};", f"{_trust(explanation)}."
 
 
 def _verdict(explanation: Explanation) -> str:

@@ -10,6 +10,7 @@ from typing import Any
 
 import msgspec
 
+from irframe.api.records import Details
 from irframe.errors import brief
 from irframe.results.explanation import Explanation
 from irframe.results.parts import Branch, Estimate, Part, Rule
@@ -18,7 +19,7 @@ ARITHMETIC = 1e-4  # of the outputs' size: what another machine or batch size ma
 _NOISE = 5  # standard errors of one sample, for the difference between two
 
 _NOT_SHOWN = {"format", "source", "spec", "provenance", "form"}
-_BY_VERSION = {"warnings", "ties", "queries", "units", "held", "dtypes", "clauses"}
+_BY_VERSION = {"warnings", "ties", "queries", "units", "held", "dtypes", "clauses", "one_hot", "details"}
 _FROM_OUTCOME = {"outcome", "label", "precision"}  # versions differ in which class a mixed leaf stands for
 _SHARES = {"r2", "precision", "coverage"}  # any other number is in the units of the model's output
 _NAMES = {"prediction": "output", "subject": "saved instance", "stopped": "reason for stopping", "r2": "R²"}
@@ -89,7 +90,7 @@ class Comparison:
 
     def _values(self, then: Any, now: Any, what: str, slack: float | None, found: list[str]) -> None:
         if isinstance(then, msgspec.Struct) and type(then) is type(now):
-            self._fields(then, now, f"the {what}", slack if isinstance(then, Part) else None, found)
+            self._fields(then, now, f"the {what}", slack if isinstance(then, Part | Details) else None, found)
         elif isinstance(then, list) and all(isinstance(each, Estimate) for each in then + now):
             self._estimates(then, now, what, found)
         elif isinstance(then, list) and all(

@@ -38,6 +38,8 @@ class Explanation(Part, frozen=True, kw_only=True):
     """`intercept`, the weights of `effects` and `remainder` add up to `prediction`."""
 
     format: int = saving.FORMAT
+    id: Value = None
+    """The user's own key for the instance, from `id=`."""
     modality: str
     target: Value
     """The class that is explained, or None for a lone score."""
@@ -119,6 +121,8 @@ class Explanation(Part, frozen=True, kw_only=True):
         frame = pd.DataFrame(rows, columns=["weight", "stderr", "low", "high"], dtype=float)
         # As objects, since pandas' own strings cannot hold all that Python's can.
         frame.insert(0, "label", pd.Series([effect.label for effect in self.effects], dtype=object))
+        if self.id is not None:
+            frame.insert(0, "id", pd.Series([self.id] * len(frame), dtype=object))
         return frame
 
     def to_json(self) -> str:

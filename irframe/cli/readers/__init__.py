@@ -21,6 +21,7 @@ class Reading:
     separator: str | None = None
     header_line: int | None = None
     sheet: str | None = None
+    id: str | None = None
 
 
 def check_file(path: Path) -> None:

@@ -63,6 +63,8 @@ def read_reference(
         if strange := [name for name in getattr(reading, flag) if name not in known]:
             raise InputError(f"In --{flag}: {unknown('column', strange[0], file.columns)}")
     dropped = list(map(Vocabulary(file.columns).spelt, reading.drop))
+    if reading.id and reading.id not in Vocabulary(expected.names):
+        dropped.append(Vocabulary(file.columns).spelt(reading.id))
     cells = file.whole().drop(columns=dropped, errors="ignore")
     if expected.names:
         names = find_columns(file, list(cells.columns), expected.names, "the model")

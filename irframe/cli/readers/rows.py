@@ -13,7 +13,7 @@ from irframe.cli.readers.formats import open_table
 from irframe.cli.readers.reference import find_columns
 from irframe.cli.readers.tables import TableFile
 from irframe.cli.readers.words import Vocabulary, as_text, trimmed
-from irframe.errors import InputError
+from irframe.errors import InputError, unknown
 from irframe.results.failure import Failure
 
 _KINDS = {
@@ -31,6 +31,9 @@ class Rows:
         self.file, self.names = open_table(path, reading, list(data)), data.columns
         self.sources = find_columns(self.file, self.file.columns, list(data), "--data")
         self.columns = [_Column(data[name], self.file) for name in data]
+        self.id = reading.id
+        if self.id and self.id not in Vocabulary(self.file.columns):
+            raise InputError(f"In --id, for {path}: {unknown('column', self.id, self.file.columns)}")
 
     def count(self) -> int:
         return sum(map(len, self.file.chunks()))
@@ -47,12 +50,17 @@ class Rows:
         if not self.file.typed:
             self.file.numerals.learn(sound.loc[:, [column.kind == "numbers" for column in self.columns]])
         values = [column.read(sound[column.data.name]) for column in self.columns]
+        names, ids = self.names, {}
+        if self.id:  # as text, so that 007 stays 007
+            ids = as_text(cells[Vocabulary(cells.columns).spelt(self.id)]).dropna().str.strip().to_dict()
+            if self.id not in names:
+                names, values = pd.Index([*names, self.id]), [*values, list(map(ids.get, sound.index))]
         rows = dict(zip(sound.index, zip(*values, strict=True), strict=True))
         for line in cells.index[start:]:
             if line in faults:
-                yield Failure(error=InputError.__name__, message=faults.pop(line))
+                yield Failure(id=ids.get(line), error=InputError.__name__, message=faults.pop(line))
             else:
-                yield pd.Series(rows[line], self.names, object)
+                yield pd.Series(rows[line], names, object)
 
 
 class _Column:

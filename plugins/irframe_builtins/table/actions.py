@@ -77,7 +77,9 @@ class Actions:
             still = (steps == 0) & action.flag
             allowed, moved = allowed & (fits | still), moved | ~still
         if isinstance(codec := self.codecs[column], OneHot):
-            allowed &= [codec.level_name(codec.level(code)) not in _MISSING_FLAGS for code in values]
+            allowed &= ~np.isin(
+                values, [code for name, code in _levels(codec).items() if name in _MISSING_FLAGS]
+            )
         return allowed & moved
 
     @cached_property
@@ -180,8 +182,9 @@ def _of_flag(key: str, codec: OneHot, flag: Hashable, way: int, items: list[Any]
 
 
 def _levels(codec: Codec) -> dict[str, float]:
-    """The code of each category, by its name in a label."""
-    return {codec.level_name(codec.level(code)): float(code) for code in range(codec.column.levels)}
+    """The code of each category, by the data's name for it."""
+    prefix = codec.prefix if isinstance(codec, OneHot) else ""
+    return {str(codec.level(code)).removeprefix(prefix): float(code) for code in range(codec.column.levels)}
 
 
 def _coded(key: str, item: Any, codec: Codec) -> tuple[float, bool]:

@@ -22,6 +22,8 @@ class Table(Modality):
     groups: columns that vary as one concept, under a name.
     derived: columns that follow from others, each with a formula or a function of a batch.
     actions: columns that a counterfactual may change, each with "up", "down", "any", a range or its allowed values.
+    names: what to call columns in labels, views and exports.
+    id: the column that says whose row it is, which each result carries.
     """
 
     takes = "a row, with its reference rows as data="
@@ -43,6 +45,8 @@ class Table(Modality):
     groups: dict[str, _Names] | None = None
     derived: dict[str, Any] | None = None
     actions: dict[str, Any] | None = None
+    names: dict[str, str] | None = None
+    id: str | None = None
 
     @classmethod
     def recognises(cls, given: Any) -> bool:
@@ -82,11 +86,15 @@ class Table(Modality):
         space: Space = context.data.open(instance, context.spec)
         return space
 
+    def identify(self, instance: Any, context: Context) -> Any:
+        return self.id and context.data.read(instance, self.id).key[1]
+
     def split(self, instances: Any) -> Iterator[Any]:
+        from irframe_builtins.table.identifiers import with_index
         from irframe_builtins.table.rows import split_rows
 
         try:
-            return split_rows(instances)
+            return split_rows(with_index(instances, self.id))
         except TypeError:
             return super().split(instances)
 

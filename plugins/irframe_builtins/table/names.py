@@ -1,6 +1,8 @@
 """How columns, their kinds and their dtypes are named in labels and in saved records."""
 
-from collections.abc import Hashable, Sequence
+import os
+import re
+from collections.abc import Hashable, Mapping, Sequence
 from typing import Literal
 
 import msgspec
@@ -11,6 +13,7 @@ from irframe.api.records import Value
 
 Kind = Literal["number", "integer", "date", "duration", "category", "one-hot"]
 ZONE = r"(?!dateutil)[\w/+:-]+"  # pandas would open the file that a dateutil zone names
+_SEPARATORS = "_=:. -"
 RowForm = Literal["series", "frame", "polars", "dict", "array", "sparse"]
 
 
@@ -32,3 +35,26 @@ def title(name: Hashable) -> str:
 
 def one_hot_level(columns: Sequence[Hashable], pattern: Bools) -> str:
     return " + ".join(title(name) for name, flag in zip(columns, pattern, strict=True) if flag)
+
+
+def one_hot_prefix(columns: Sequence[Hashable]) -> str:
+    stem = os.path.commonprefix(list(map(title, columns)))  # noqa: RUF071
+    return stem[: max(map(stem.rfind, _SEPARATORS)) + 1]
+
+
+def one_hot_name(columns: Sequence[Hashable]) -> str:
+    return (
+        one_hot_prefix(columns).rstrip(_SEPARATORS) or f"one-hot({title(columns[0])}..{title(columns[-1])})"
+    )
+
+
+def level_in_words(level: str, prefix: str, names: Mapping[str, str]) -> str:
+    """A `one_hot_level` as a label gives it."""
+    return " + ".join(readable(flag, names, prefix) for flag in level.split(" + ")) or "none of these"
+
+
+def readable(name: Hashable, names: Mapping[str, str], prefix: str = "") -> str:
+    """What `names=` calls a column, or else its own name. An array's third column may be named as 2 or as x2."""
+    spelt = title(name)
+    position = spelt[1:] if re.fullmatch(r"x\d+", spelt) else spelt
+    return names.get(spelt) or names.get(position) or spelt.removeprefix(prefix)

@@ -1,7 +1,6 @@
 """Recognising the columns that one category was spread over, and coding them as that category."""
 
 import copy
-import os
 import re
 from collections.abc import Hashable, Sequence
 from itertools import groupby
@@ -14,13 +13,12 @@ from irframe.api.arrays import Bools, Floats
 from irframe.api.records import Value
 from irframe.api.table import Column
 from irframe_builtins.table.codecs import Codec, Levels, array_of
-from irframe_builtins.table.names import one_hot_level, title
+from irframe_builtins.table.names import level_in_words, one_hot_level, one_hot_name, one_hot_prefix
 
 # Flags that are never set together are one group if, were they independent, they would have been this often.
 _COINCIDENCES = 15
 _COINCIDENCES_IF_NAMED_ALIKE = 3
 _FLAG_TYPES = (int, float, np.integer, np.floating, np.bool_)
-_SEPARATORS = "_=:. -"
 
 
 class OneHot(Codec):
@@ -35,11 +33,8 @@ class OneHot(Codec):
         self.patterns, self.coded = flags[first], codes.astype(float)
         self.code_of = {tuple(pattern): float(code) for code, pattern in enumerate(numbers[first].tolist())}
         self.states = [_off_and_on(frame[name]) for name in self.sources]
-        names = [title(name) for name in self.sources]
-        stem = os.path.commonprefix(names)  # noqa: RUF071
-        self.prefix = stem[: max(map(stem.rfind, _SEPARATORS)) + 1]
-        name = self.prefix.rstrip(_SEPARATORS) or f"one-hot({names[0]}..{names[-1]})"
-        self.column = Column(name, "category", len(first))
+        self.prefix, self.flag_names = one_hot_prefix(self.sources), dict[str, str]()
+        self.column = Column(one_hot_name(self.sources), "category", len(first))
 
     def encode(self, value: Sequence[Any]) -> tuple[float, Self]:
         if not all(issubclass(kind, _FLAG_TYPES) for kind in set(map(type, value))):
@@ -66,9 +61,7 @@ class OneHot(Codec):
         return one_hot_level(self.sources, self.patterns[min(int(number), len(self.patterns) - 1)])
 
     def level_name(self, level: Value) -> str:
-        return (
-            " + ".join(name.removeprefix(self.prefix) for name in str(level).split(" + ")) or "none of these"
-        )
+        return level_in_words(str(level), self.prefix, self.flag_names)
 
 
 def flags_of(codec: Codec) -> Bools | None:

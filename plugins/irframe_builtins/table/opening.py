@@ -6,12 +6,14 @@ from functools import cached_property
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from irframe import Array, Spec, Table
 from irframe.errors import SpecError, unknown
 from irframe_builtins.table.actions import Actions
 from irframe_builtins.table.codecs import codec_for
 from irframe_builtins.table.containers import SparseContainer, open_table
+from irframe_builtins.table.identifiers import identifier, set_aside, with_index
 from irframe_builtins.table.reference import Reference
 from irframe_builtins.table.rows import Cells, read_row
 from irframe_builtins.table.space import TableSpace
@@ -25,15 +27,29 @@ class Opener:
         self.spec, self.model_columns = spec, model_columns
         self.given_names = self.container.names
         self.container.follow(model_columns)
+        self.index_name = data.index.name if isinstance(data, pd.DataFrame) else None
+        if spec.id and not self.container.named:
+            raise SpecError("id= names a column, and the data's columns have no names. Pass it as a frame.")
+        if spec.id:
+            set_aside(spec.id, self.container, model_columns)
         wide = isinstance(self.container, SparseContainer) and data.shape[1] > _SPARSE_COLUMNS
         self.wide = data if wide else None
         self.reference = None if wide else Reference(data, self.container, spec)
         self.actions = self.reference and Actions(self.reference, spec.actions)
 
+    def read(self, instance: Any, column: str | None) -> Cells:
+        cells = read_row(with_index(instance, column))
+        cells = cells.with_names(self.given_names) if self.container.named else cells
+        if not column:
+            return cells
+        if isinstance(instance, pd.Series) and column == self.index_name:
+            cells = cells._replace(values={column: instance.name} | cells.values)
+        form = "series" if cells.form == "array" else cells.form
+        return cells._replace(form=form, key=(column, identifier(cells, column)))
+
     def open(self, instance: Any, spec: Spec) -> TableSpace:
-        cells = read_row(instance)
+        cells = self.read(instance, spec.id)
         if self.container.named:
-            cells = cells.with_names(self.given_names)
             if cells.form == "array" and self.container.names != self.given_names:
                 cells = cells._replace(
                     form="series"
@@ -52,7 +68,14 @@ class Opener:
         assert self.wide is not None
         columns, counts = np.unique(self.wide.indices, return_counts=True)
         spec = self.spec
-        settings = [spec.frozen, spec.categorical, spec.derived, spec.actions, *(spec.groups or {}).values()]
+        settings = [
+            spec.frozen,
+            spec.categorical,
+            spec.derived,
+            spec.actions,
+            spec.names,
+            *(spec.groups or {}).values(),
+        ]
         words = [str(name).removeprefix("x") for names in settings for name in names or ()]
         named = [int(word) for word in words if word.isdecimal() and int(word) < self.wide.shape[1]]
         commonest = columns[np.argsort(-counts, kind="stable")[: _SPARSE_COLUMNS // 2]]

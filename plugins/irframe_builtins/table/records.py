@@ -98,6 +98,10 @@ class Row(Record, Subject, frozen=True, omit_defaults=True, tag="row"):
     """Of a counterfactual, so that the model can take it as it is."""
     stored_zeros: tuple[int, ...] = ()
     """The columns in which a sparse row stores a zero."""
+    one_hot: tuple[tuple[str | int, ...], ...] = ()
+    """Of a counterfactual, the columns of each one-hot group, so that a view can show its change as one."""
+    key: tuple[str, Value] | None = None
+    """The column that `id=` names, and its value, so that the row can be explained again."""
 
     def __post_init__(self) -> None:
         if not 0 < len(self.columns) == len(self.values) == len(self.kinds):

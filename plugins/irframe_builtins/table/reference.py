@@ -1,9 +1,11 @@
 """The reference data, coded once for all the rows that an explainer will explain."""
 
+from collections import Counter
 from collections.abc import Hashable, Iterable
 from functools import cached_property
 from typing import Any
 
+import attrs
 import numpy as np
 
 from irframe import Spec, limits
@@ -14,7 +16,7 @@ from irframe.errors import InputError, SpecError, blame, unknown
 from irframe_builtins.table.codecs import Codec, Levels, Numbers, codec_for
 from irframe_builtins.table.containers import Container
 from irframe_builtins.table.derived import derived_columns
-from irframe_builtins.table.names import Kind, saved_name, title
+from irframe_builtins.table.names import Kind, readable, saved_name, title
 from irframe_builtins.table.onehot import OneHot, find_groups, flags_of
 
 _CELLS = 2**22
@@ -57,7 +59,11 @@ class Reference:
         self._one_hot_groups = {
             codec.column.name: index for index, codec in enumerate(self.codecs) if isinstance(codec, OneHot)
         }
+        self.one_hot = tuple(
+            tuple(map(saved_name, codec.sources)) for codec in self.codecs if isinstance(codec, OneHot)
+        )
         self._choose_varied(spec, derived)
+        self._rename(spec.names or {})
 
     @cached_property
     def fingerprint(self) -> str:
@@ -87,6 +93,21 @@ class Reference:
         )
         for column, index in enumerate(self.varied):  # so that the rows are held once
             self.codecs[index].coded = self.table.rows[:, column]
+
+    def _rename(self, names: dict[str, str]) -> None:
+        """Labels come from the codecs. The `Table` keeps the data's own names, by which components know columns."""
+        for key in names:
+            self.meant_by(key, "names")
+        for codec in self.codecs if names else ():
+            codec.column = attrs.evolve(codec.column, name=readable(codec.column.name, names))
+            if isinstance(codec, OneHot):
+                codec.flag_names = names
+        counts = Counter(codec.column.name for codec in self.codecs)
+        for name in names.values():
+            if counts[name] > 1 or not name.strip():
+                raise SpecError(
+                    f"In names=: {name!r} must stand for one column. For one reason from several, use groups=."
+                )
 
     def _named(self, wanted: Iterable[str | int], setting: str) -> list[Hashable]:
         """The columns that a setting names, as the data spells them."""

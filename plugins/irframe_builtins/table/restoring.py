@@ -31,16 +31,18 @@ def saved_dtype(column: Any, private: bool) -> str | Categories:
 
 def restore(row: Any) -> Any:
     """`row` is a saved `Row`."""
-    values = list(map(_value, row.values, row.kinds))
+    values = list(map(restored_value, row.values, row.kinds))
     if row.form in ("array", "sparse"):
         numeric = all(isinstance(value, int | float) for value in values) and "object" not in row.dtypes
         array = np.array(values, _common(row.dtypes) if numeric else object)
         return array if row.form == "array" else spread(array[None], row.columns, row.width, row.stored_zeros)
     cells = dict(zip(row.columns, values, strict=True))
+    if row.key and row.key[0] not in cells:
+        cells[row.key[0]] = row.key[1]
     if row.form == "dict":
         return cells
     if row.form == "series":
-        amounts = all(type(value) in (int, float) and not abs(value) >= 2**53 for value in values)
+        amounts = all(type(value) in (int, float) and not abs(value) >= 2**53 for value in cells.values())
         return pd.Series(cells, dtype=None if amounts else object)
     frame = pd.DataFrame([cells])
     for name, dtype in zip(row.columns, row.dtypes, strict=False):
@@ -51,7 +53,7 @@ def restore(row: Any) -> Any:
     return import_module("polars").from_pandas(frame) if row.form == "polars" else frame
 
 
-def _value(value: Value, kind: Kind) -> Any:
+def restored_value(value: Value, kind: Kind) -> Any:
     if value is None:
         return math.nan
     if not isinstance(value, str) or kind in ("category", "one-hot"):

@@ -8,6 +8,7 @@ import pandas as pd
 
 from irframe import limits
 from irframe.api.libraries import is_a
+from irframe.api.records import Value
 from irframe.errors import InputError, blame, brief, listed
 from irframe_builtins.table.containers import check_distinct, is_sparse, open_table, spread
 from irframe_builtins.table.names import RowForm, saved_name
@@ -18,6 +19,8 @@ class Cells(NamedTuple):
 
     values: Any
     form: RowForm
+    key: tuple[str, Value] | None = None
+    """The column that `id=` names, and the row's value there."""
 
     def aligned(self, names: Sequence[Hashable], named: bool, width: int) -> list[Any]:
         """The values of the columns `names`, out of the `width` that the data has."""

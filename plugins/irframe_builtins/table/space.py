@@ -50,6 +50,7 @@ class TableSpace(Space):
         self.locality = Locality(read_only(self.coded[reference.varied]), reference.table)
         self.units, self.family = reference.table.units, reference
         self.data_fingerprint = reference.fingerprint
+        self.key, self.id = cells.key, cells.key and cells.key[1]
         self.warnings = actions.warnings
         self.held = tuple(self.codecs[index].column.name for index in reference.frozen)
 
@@ -161,7 +162,17 @@ class TableSpace(Space):
                 saved[place] = int(value)
         names, stored = reference.saved_names, set(self.container.stored_zeros)
         zeros = (int(name) for name, value in zip(names, saved, strict=True) if name in stored and value == 0)
-        return Row(names, tuple(saved), reference.kinds, self.row_form, reference.width, dtypes, tuple(zeros))
+        extras: dict[str, Any] = {"key": self.key} if point is None else {"one_hot": reference.one_hot}
+        return Row(
+            names,
+            tuple(saved),
+            reference.kinds,
+            self.row_form,
+            reference.width,
+            dtypes,
+            tuple(zeros),
+            **extras,
+        )
 
     def fingerprint(self) -> str:
         novel = [

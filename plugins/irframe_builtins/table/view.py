@@ -1,13 +1,26 @@
 """What the views show of a row: its own value beside each reason, and a counterfactual's changes."""
 
-from typing import cast
+from collections.abc import Mapping, Sequence
+from functools import cached_property
+from typing import Any, cast
+
+import numpy as np
 
 from irframe import Counterfactual, Effect
 from irframe.api.records import Value
-from irframe.report.safety import name
+from irframe.report.safety import name, quoted
 from irframe.report.view import Change, View
-from irframe_builtins.table.names import title
+from irframe_builtins.table.names import (
+    level_in_words,
+    one_hot_level,
+    one_hot_name,
+    one_hot_prefix,
+    readable,
+    title,
+)
 from irframe_builtins.table.records import Conditions, Row
+
+_Columns = Sequence[str | int]
 
 
 class TableView(View):
@@ -17,35 +30,87 @@ class TableView(View):
     against = "meeting that condition moves the {}, compared with similar cases that do not meet it"
     valued = True
 
+    def identity(self) -> str:
+        key = self._row.key
+        return (
+            f"{name(readable(key[0], self._names), 60)} {quoted(self.explanation.id)}"
+            if key
+            else super().identity()
+        )
+
     def value(self, effect: Effect) -> str:
-        concept, cells, words = cast(Conditions, effect.concept), self._cells, {}
-        for clause in concept.clauses:
-            if clause.kind == "one-hot":
-                words[clause.columns] = (
-                    " + ".join(title(each) for each in clause.columns if cells.get(each)) or "none"
-                )
-            else:
-                value = _in_words(cells.get(clause.columns[0]))
-                words[clause.columns] = (
-                    f"{title(clause.columns[0])}: {value}" if len(concept.columns) > 1 else value
-                )
-        return name(", ".join(words.values()), 120)
+        parts = _parts(effect)
+        words = [
+            f"{self._title(part)}: " * (len(parts) > 1) + self._words(part, self._cells) for part in parts
+        ]
+        return name(", ".join(words), 120)
+
+    def amount(self, effect: Effect) -> Any:
+        from irframe_builtins.table.restoring import restored_value
+
+        columns = cast(Conditions, effect.concept).columns
+        value, kind = self._cells[columns[0]], self._row.kinds[self.position(effect)]
+        ordered = len(columns) == 1 and value is not None and kind not in ("category", "one-hot")
+        return restored_value(value, kind) if ordered else None
 
     def topic(self, effect: Effect) -> str:
-        return " & ".join(sorted(map(title, cast(Conditions, effect.concept).columns)))
+        columns = set(map(title, cast(Conditions, effect.concept).columns))
+        for group, members in (self.explanation.spec.groups or {}).items():
+            if columns <= {spell(member) for member in members for spell in (title, str)}:
+                return readable(group, self._names)
+        return " & ".join(sorted(map(self._title, _parts(effect))))
+
+    def position(self, effect: Effect) -> int:
+        return self._positions[cast(Conditions, effect.concept).columns[0]]
+
+    @classmethod
+    def topic_called(cls, given: str, spec: Any) -> str:
+        return readable(given, (spec and spec.names) or {})
 
     def changes(self, other: Counterfactual) -> list[Change]:
-        cells, new = self._cells, cast(Row, other.subject)
+        new = cast(Row, other.subject)
+        after, groups = _cells_of(new), {flag: flags for flags in new.one_hot for flag in flags}
+        changed = dict.fromkeys(
+            groups.get(each, (each,)) for each in after if after[each] != self._cells.get(each)
+        )
         return [
-            Change(name(title(column)), _in_words(cells.get(column)), _in_words(value))
-            for column, value in zip(new.columns, new.values, strict=True)
-            if value != cells.get(column)
+            Change(name(self._title(part)), self._words(part, self._cells), self._words(part, after))
+            for part in changed
         ][:20]
 
+    def _title(self, part: _Columns) -> str:
+        """Of one column, or of the columns of a one-hot group."""
+        return readable(one_hot_name(part) if len(part) > 1 else part[0], self._names)
+
+    def _words(self, part: _Columns, cells: Mapping[str | int, Value]) -> str:
+        if len(part) == 1:
+            return _in_words(cells.get(part[0]))
+        level = one_hot_level(part, np.array([cells.get(flag) or 0 for flag in part], float) > 0)
+        return name(level_in_words(level, one_hot_prefix(part), self._names), 80)
+
     @property
+    def _row(self) -> Row:
+        return cast(Row, self.explanation.subject)
+
+    @cached_property
+    def _names(self) -> Mapping[str, str]:
+        return self.explanation.spec.names or {}
+
+    @cached_property
     def _cells(self) -> dict[str | int, Value]:
-        row = cast(Row, self.explanation.subject)
-        return dict(zip(row.columns, row.values, strict=True))
+        return _cells_of(self._row)
+
+    @cached_property
+    def _positions(self) -> dict[str | int, int]:
+        return {column: place for place, column in enumerate(self._row.columns)}
+
+
+def _parts(effect: Effect) -> list[_Columns]:
+    return list(dict.fromkeys(clause.columns for clause in cast(Conditions, effect.concept).clauses))
+
+
+def _cells_of(row: Row) -> dict[str | int, Value]:
+    return dict(zip(row.columns, row.values, strict=True))
 
 
 def _in_words(value: Value) -> str:
