@@ -36,7 +36,7 @@ class Explainer:
     ) -> None:
         given = {name: value for name, value in settings.items() if value is not None}
         self.spec = Spec(**given) if spec is None else Spec.load(spec).replace(**given)
-        self.model = Model(model, classes, outputs, self.spec.threshold)
+        self.model = Model(model, classes, outputs, self.spec.threshold, self.spec.units)
         self.engine = Engine(self.model, self.spec, data)
 
     def __repr__(self) -> str:

@@ -31,6 +31,9 @@ class Oracle(Protocol):
 
     def outputs(self, points: Array) -> Task[Floats]: ...
 
+    def in_units(self, outputs: Floats) -> Floats:
+        """Outputs in the explanation's units, such as log-odds."""
+
     def decisions(self, points: Array, outputs: Floats, column: int | None) -> Task[Ints | None]:
         """The model's decisions for points whose outputs are known, as positions in `decider(column).labels`."""
 

@@ -59,6 +59,8 @@ def compare(
     explainers = explainers_for(model, data, specs, settings)
     if len(explainers) < 2:
         raise SpecError("A comparison needs two or more specs, as in specs=['default', 'lime'].")
+    if len({each.spec.units for each in explainers.values()}) > 1:
+        raise SpecError("The specs differ in units=, so their scores cannot be compared. Give all the same.")
     first = next(iter(explainers.values()))
     instances, reruns = instances_of(first, instances), whole_number("reruns", reruns, 0)
     usual = _FRESH_MASKS if data is None else _FRESH_ROWS
@@ -99,9 +101,12 @@ def _scores(
     """For one spec and instance: a row of all measures, the in-sample ones at each size, and the curves."""
     design = run.trace.design
     assert design.points is not None
-    decisions = run.probe.decisions(design.points, design.outputs, design.column)
+    decisions = run.probe.decisions(
+        design.points, run.probe.explainer.model.from_units(design.outputs), design.column
+    )
     fits = [
-        {"K": size, **in_sample(design, run.probe.own, decisions, size)} for size in sizes or [design.top]
+        {"K": size, **in_sample(design, run.probe.in_units(run.probe.own), decisions, size)}
+        for size in sizes or [design.top]
     ]
     best = min(fits, key=lambda fit: fit.get("hit_gL", np.inf)) | ({} if sizes else {"K": np.nan})
     areas = {kind: float(np.trapezoid(curve, GRID)) for kind, curve in curves.items()}

@@ -38,6 +38,9 @@ class Probe:
         """The model's outputs. No point is asked about twice."""
         return self._finish(self._oracle.outputs(points))
 
+    def in_units(self, outputs: Floats) -> Floats:
+        return self._oracle.in_units(outputs)
+
     @cached_property
     def own(self) -> Floats:
         """The model's outputs for the instance."""

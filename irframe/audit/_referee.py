@@ -82,7 +82,11 @@ class Referee:
                     predict_masks(each, around.points, probe.owners) for each in self.explanations.values()
                 ]
             parts.append(
-                [around.outputs[:, self.column], around.weights / around.weights.sum(), *predictions]
+                [
+                    probe.in_units(around.outputs[:, self.column]),
+                    around.weights / around.weights.sum(),
+                    *predictions,
+                ]
             )
         return np.hstack(parts)
 
@@ -104,7 +108,7 @@ class Referee:
             outputs = np.array(
                 [probe.refilled(fill, seed=self.seed).ask(masks)[:, self.column] for fill in self.fills]
             )
-        deletion, insertion = outputs.mean(axis=0).reshape(2, -1)
+        deletion, insertion = probe.in_units(outputs).mean(axis=0).reshape(2, -1)
         return {
             "deletion": np.interp(GRID, reached[steps], deletion),
             "insertion": np.interp(GRID, reached[steps], insertion),

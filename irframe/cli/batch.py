@@ -132,7 +132,7 @@ class Batch:
         engine = self.explainer.engine
         outputs = yield from engine.oracle(engine.open(instance).space).own()
         column = 0 if saved.target is None else self.explainer.model.column(saved.target)
-        return abs(float(outputs[column]) - saved.prediction)
+        return abs(float(self.explainer.model.in_units(outputs)[column]) - saved.prediction)
 
     def _stream(self, instances: Iterable[Any]) -> Generator[Explanation | Failure, None, None]:
         yield from self.explainer.stream(instances, **self.options, progress=False)

@@ -147,6 +147,9 @@ spec_options = _bundle(
         metavar="[CLASS=]NUMBER",
         help="The cut-off from which a class is decided, as in bad=0.15; or a score's.",
     ),
+    units=click.option(
+        "--units", metavar="log-odds", help="Explain a probability's log-odds, as in a scorecard."
+    ),
     frozen=names_option("--frozen", "Columns that are never varied or proposed."),
     categorical=names_option("--categorical", "Columns of numbers that stand for categories."),
     groups=click.option(

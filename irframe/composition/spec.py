@@ -8,7 +8,7 @@ from collections.abc import Mapping
 from functools import cache
 from itertools import product
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
 import attrs
 import tomli_w
@@ -52,6 +52,7 @@ class Spec:
     seed: Annotated[int, Meta(ge=0, le=2**63 - 1)] = 0
     batch_size: _Count | None = None
     threshold: float | dict[str, float] | None = attrs.field(default=None, hash=False)
+    units: Literal["log-odds"] | None = None
     own: dict[str, Any] = attrs.field(factory=dict, hash=False, alias="own")
     """The modalities' own settings, which read as attributes too."""
 

@@ -58,7 +58,7 @@ def _counterfactual(seen: Candidates, place: int) -> Counterfactual:
         label=space.describe_changes(changes := space.changes(point)),
         changes=tuple(changes),
         decision=saved_value(seen.decider.labels[seen.decisions[place]]),
-        prediction=float(seen.predictions[place]),
+        prediction=float(seen.oracle.in_units(seen.predictions[[place]])[0]),
         cost=round(float(seen.costs(seen.choices[place]).sum()), 6),
         subject=space.subject(point),
     )

@@ -5,12 +5,14 @@ import math
 import numpy as np
 
 from irframe.api.space import Task
+from irframe.api.units import CERTAIN
 from irframe.engine.fitting import Fitted
 from irframe.engine.inference import LEADING
 from irframe.engine.oracle import Oracle
 from irframe.results.parts import Effect, Fidelity, Tie
 
 _POOR_R2 = 0.5
+_RARE = 0.005
 _MAIN = 0.2  # of the largest weight
 _WIDE_GAP = 0.3  # of the outputs' range: two deviations, or the instance's distance from their mean
 
@@ -35,6 +37,11 @@ def diagnose(
     fidelity = Fidelity(r2=r2, rmse=rmse, gap=abs(surrogate - prediction))
 
     warnings = []
+    if oracle.model.units == "log-odds" and (certain := np.mean(np.abs(design.target) == CERTAIN)) > _RARE:
+        warnings.append(
+            f"The model gives a probability of 0 or 1 for {certain:.0%} of the samples. Their log-odds were taken as "
+            f"+/-{CERTAIN:g}, so the weights' sizes are arbitrary. Leave units= out to explain the probability."
+        )
     if flat:
         warnings.append(
             "The model's output does not change anywhere in this neighbourhood, so nothing has an effect."
@@ -81,6 +88,7 @@ def _disagrees(oracle: Oracle, fitted: Fitted, surrogate: float) -> Task[bool]:
     decider, decision = model.decider(column), (yield from oracle.decision(own, column))
     if decider is None or (model.exclusive and not model.probabilities):
         return False
+    surrogate = float(model.from_units(np.array(surrogate)))
     others = own.sum() - own[column]
     supposed = own * (1 - surrogate) / others if others > 0 else np.full(len(own), 1 - surrogate)
     supposed = supposed if model.probabilities else own.copy()  # the other classes keep their proportions

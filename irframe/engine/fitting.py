@@ -11,7 +11,7 @@ from irframe.api.sampling import component_rng
 from irframe.api.space import Concepts, Task
 from irframe.composition.spec import Spec
 from irframe.engine.inference import Ranking
-from irframe.engine.neighbourhood import Neighbourhood
+from irframe.engine.neighbourhood import Neighbourhood, answers
 from irframe.engine.oracle import Oracle
 from irframe.engine.rounds import checked_weights
 from irframe.errors import SpecError
@@ -34,20 +34,20 @@ def fit_target(
     surrogate, space = spec.surrogate, oracle.space
     assert surrogate and spec.sampler and spec.top
     encoded = read_only(concepts.encode(around.points))
-    weights = _weights(space.reweigh(around.answers(column)), around, encoded, spec.sampler)
+    weights = _weights(space.reweigh(answers(around, column, oracle)), around, encoded, spec.sampler)
     decisions = baseline = None
     if surrogate.can.reads_decisions:
         decisions = yield from oracle.decisions(around.points, around.outputs, column)
     if surrogate.can.anchored:
         means = yield from oracle.once(
-            "baseline", lambda predict: predict(space.baseline_points()).mean(axis=0)
+            "baseline", lambda predict: oracle.in_units(predict(space.baseline_points())).mean(axis=0)
         )
         baseline = float(means[column])
     design = Design(
         concepts=encoded,
-        outputs=around.outputs,
+        outputs=oracle.in_units(around.outputs),
         column=column,
-        probabilities=oracle.model.probabilities,
+        probabilities=oracle.model.probabilities and not spec.units,
         decisions=decisions,
         weights=weights,
         replicates=around.replicates,
@@ -55,7 +55,7 @@ def fit_target(
         raw=concepts.raw(around.points, weights),
         around=space.locality,
         points=around.points,
-        prediction=float(around.own[column]),
+        prediction=float(oracle.in_units(around.own)[column]),
         baseline=baseline,
         scoring=around.scoring,
     )

@@ -14,6 +14,7 @@ from irframe.engine.assembly import assemble
 from irframe.engine.cache import SharedCache
 from irframe.engine.counterfactuals import find_counterfactuals
 from irframe.engine.fitting import Fitted, fit_target
+from irframe.engine.neighbourhood import answers
 from irframe.engine.oracle import Oracle
 from irframe.engine.plan import check_enough, points_needed
 from irframe.engine.rounds import Rounds
@@ -78,7 +79,9 @@ def _sample_and_fit(rounds: Rounds, spec: Spec, targets: list[Any]) -> Task[tupl
     columns = []
     for target in targets:
         columns.append((yield from oracle.column(around.own, target)))
-    representations = [space.concepts(rounds.pilot and rounds.pilot.answers(column)) for column in columns]
+    representations = [
+        space.concepts(rounds.pilot and answers(rounds.pilot, column, oracle)) for column in columns
+    ]
     needed = 0 if around.exact else max(points_needed(len(each)) for each in representations)
     while True:
         count, fits = len(around.points), []
@@ -90,7 +93,7 @@ def _sample_and_fit(rounds: Rounds, spec: Spec, targets: list[Any]) -> Task[tupl
                 most = rounds.plan.total * 3 // 4  # the rest is kept for counterfactuals
             if stopped := _reason_to_stop(rounds, fits, spec, most):
                 return fits, stopped
-        history = around.answers(columns[0], fits[0].fit.weights if fits else None)
+        history = answers(around, columns[0], oracle)._replace(effects=fits[0].fit.weights if fits else None)
         around = yield from rounds.grow(around, most, history)
 
 

@@ -7,6 +7,7 @@ import numpy as np
 
 from irframe.api.arrays import Array, Bools, Floats, read_only
 from irframe.api.sampling import REPLICATES, Answers, Sample, replicate_of
+from irframe.api.space import Oracle
 
 
 class Round(NamedTuple):
@@ -17,8 +18,9 @@ class Round(NamedTuple):
     def weights(self) -> Floats:
         return np.ones(len(self.outputs)) if self.sample.weights is None else self.sample.weights
 
-    def answers(self, column: int) -> Answers:
-        return Answers(self.sample.points, self.outputs[:, column], self.weights)
+    @property
+    def points(self) -> Array:
+        return self.sample.points
 
 
 class Neighbourhood(NamedTuple):
@@ -62,5 +64,6 @@ class Neighbourhood(NamedTuple):
             first.exact,
         )
 
-    def answers(self, column: int, effects: Floats | None = None) -> Answers:
-        return Answers(self.points, self.outputs[:, column], self.weights, effects)
+
+def answers(labelled: Round | Neighbourhood, column: int, oracle: Oracle) -> Answers:
+    return Answers(labelled.points, oracle.in_units(labelled.outputs[:, column]), labelled.weights)

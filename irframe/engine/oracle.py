@@ -29,6 +29,9 @@ class Oracle:
     def outputs(self, points: Array) -> Task[Floats]:
         return (yield from self.cache.ask(self.space, [points]))[0]
 
+    def in_units(self, outputs: Floats) -> Floats:
+        return self.model.in_units(outputs)
+
     def own(self) -> Task[Floats]:
         """The outputs for the instance."""
         outputs: Floats = (yield from self.outputs(self.space.locality.instance[None]))[0]

@@ -34,7 +34,7 @@ def read_tree(oracle: Oracle, fitted: Fitted) -> Task[tuple[list[Branch], list[R
     if not fitted.fit.tree:
         return [], []
     design, concepts, decider = fitted.design, fitted.concepts, oracle.model.decider(fitted.design.column)
-    decisions = yield from oracle.decisions(fitted.around.points, design.outputs, design.column)
+    decisions = yield from oracle.decisions(fitted.around.points, fitted.around.outputs, design.column)
     fresh = design.weights * np.isfinite(fitted.fit.held_out)
     located = places(fitted)
     branches, rules = [], []

@@ -9,7 +9,8 @@ import numpy as np
 from irframe.api.adapter import OutputKind, built
 from irframe.api.arrays import Floats
 from irframe.api.decisions import CutOff, Decider
-from irframe.api.units import Units
+from irframe.api.fitting import linked
+from irframe.api.units import Units, log_odds
 from irframe.errors import ModelError, blame, brief, unknown
 from irframe.models.outputs import as_matrix, from_labels, independent, interpreted, named_columns
 from irframe.models.recognition import adapt, ask_adapters
@@ -22,6 +23,7 @@ class Model:
         classes: Iterable[Any] | None = None,
         outputs: str | None = None,
         threshold: float | Mapping[str, float] | None = None,
+        units: Units | None = None,
     ) -> None:
         if outputs is not None and outputs not in get_args(OutputKind):
             raise ModelError(unknown("kind of outputs", outputs, get_args(OutputKind)))
@@ -42,7 +44,7 @@ class Model:
         )
         self.width: int | None = None
         """How many outputs there are, once the model has answered."""
-        self.threshold = threshold
+        self.threshold, self.given_units = threshold, units
         if threshold is not None and self.classes:  # so that a misspelt class fails before any query
             self._stated_cut_off(len(self.classes))
 
@@ -57,6 +59,8 @@ class Model:
 
     @property
     def units(self) -> Units:
+        if self.given_units:
+            return self.given_units
         if self.kind == "values" or not (self.exclusive or self.adapter.multilabel):
             return "value"
         return "score" if self.kind == "scores" else "label" if self.kind == "labels" else "probability"
@@ -65,6 +69,20 @@ class Model:
     def probabilities(self) -> bool:
         """Whether the outputs add up to 1 over rival classes."""
         return self.exclusive and self.kind != "scores"
+
+    def in_units(self, outputs: Floats) -> Floats:
+        """Outputs as they are explained. Decisions are made from the model's own."""
+        if not self.given_units:
+            return outputs
+        if self.kind in ("scores", "labels") or (outputs.size and np.abs(outputs - 0.5).max() > 0.5 + 1e-6):
+            given = self.kind if self.kind in ("scores", "labels") else "numbers outside 0 to 1"
+            raise ModelError(
+                f"units='log-odds' needs probabilities, and the model gives {given}. Leave it out."
+            )
+        return log_odds(outputs)
+
+    def from_units(self, values: Floats) -> Floats:
+        return linked(values, "logit" if self.given_units else "identity")
 
     def decider(self, column: int | None = None) -> Decider | None:
         """What decides, if anything does. Where the outputs are no rivals, the decision is about `column`."""

@@ -3,6 +3,8 @@
 import math
 from collections.abc import Callable, Sequence
 
+from msgspec.structs import replace
+
 from irframe.api.records import Value
 from irframe.errors import joined
 from irframe.report.safety import name, quoted
@@ -14,7 +16,13 @@ _NEGLIGIBLE = 0.01  # of the largest weight
 _NAMED = 0.2  # of the largest weight: a main reason
 _ALIKE = 0.1  # of the effect of a pair
 
-_UNITS = {"probability": "probability of", "score": "score for", "label": "choice of", "value": "output"}
+_UNITS = {
+    "probability": "probability of",
+    "log-odds": "log-odds of",
+    "score": "score for",
+    "label": "choice of",
+    "value": "output",
+}
 _RELATIONS = {
     "either": "either is enough, so their effects overlap by {}",
     "both": "both are needed, and together they are worth {} more than apart",
@@ -115,7 +123,7 @@ def relation(pair: Interaction) -> str:
 def output(explanation: Explanation) -> str:
     """What the weights are measured in."""
     if explanation.target is None:
-        return "output"
+        return "log-odds" if explanation.units == "log-odds" else "output"
     return f"{_UNITS[explanation.units]} {quoted(explanation.target)}"
 
 
@@ -160,6 +168,10 @@ def headline(explanation: Explanation) -> tuple[str, str]:
 def _verdict(explanation: Explanation) -> str:
     decision, target, threshold = explanation.decision, explanation.target, explanation.threshold
     value = _prediction(explanation)
+    if explanation.units == "log-odds":  # the decision and its cut-off are about the probability
+        chance = float(f"{1 / (1 + math.exp(-explanation.prediction)):.13g}")
+        as_chance = replace(explanation, units="probability", prediction=chance)
+        return f"{_verdict(as_chance)}, or log-odds of {numerals_for(explanation)(explanation.prediction)}"
     if decision is None:
         return f"The model's {output(explanation)} is {value}"
     if yes_or_no(explanation) and threshold:
