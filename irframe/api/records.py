@@ -52,6 +52,14 @@ class Subject:
         """(n, concepts): how far each of some other inputs has each concept, for `Explanation.predict`."""
         raise InputError("predict() takes rows of a table, and only for the explanation of a row.")
 
+    def spread(self, concepts: Sequence[Any], weights: Sequence[float]) -> Floats:
+        """Each concept's weight shared evenly over its elements, in the instance's shape."""
+        total = np.zeros(self.size)
+        for concept, weight in zip(concepts, weights, strict=True):
+            covered = concept.extent(self)
+            total[covered] += weight / covered.sum()
+        return total.reshape(getattr(self, "shape", -1))
+
     def fingerprint(self) -> str:
         return fingerprint(json.dumps(msgspec.to_builtins(self, enc_hook=to_saved)))
 
@@ -61,12 +69,19 @@ class Details:
 
     __slots__ = ()
 
+    def concepts(self) -> Sequence[Concept]:
+        """Those that it holds, which must fit the instance when they are read from a file."""
+        return ()
+
 
 class Unread(Concept, Subject, Details):
     """A record of a modality that is not installed. It is written back as it was read."""
 
     def __init__(self, saved: dict[str, Any]) -> None:
         self.saved = saved
+
+    def spread(self, concepts: Sequence[Any], weights: Sequence[float]) -> Floats:
+        raise InputError("heatmap() needs the plugin of this explanation's modality. Install it.")
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, Unread) and self.saved == other.saved

@@ -88,7 +88,7 @@ class Space(ABC):
     piloted = False
     """Whether `concepts` needs a labelled round of its own."""
     reserve = 0
-    """The queries that `follow_up` needs, which are kept back under `max_queries`."""
+    """The queries that `follow_up` needs, which are kept back under `samples` or `max_queries`."""
     wants_counterfactuals = False
     """They are looked for under any surrogate, and not only under one that asks for them."""
     coarser = "Use fewer concepts."

@@ -13,11 +13,7 @@ from irframe.results.parts import Effect
 
 def credit(effects: list[Effect], subject: Subject) -> Floats:
     """Each effect's weight, shared evenly over its extent."""
-    total = np.zeros(subject.size)
-    for effect in effects:
-        covered = effect.concept.extent(subject)
-        total[covered] += effect.weight / covered.sum()
-    return total
+    return subject.spread([each.concept for each in effects], [each.weight for each in effects]).ravel()
 
 
 def by_unit(values: Floats | Bools, owners: Ints) -> Floats:

@@ -14,6 +14,7 @@ from irframe.engine.assembly import assemble
 from irframe.engine.cache import SharedCache
 from irframe.engine.counterfactuals import find_counterfactuals
 from irframe.engine.fitting import Fitted, fit_target
+from irframe.engine.inference import stderr
 from irframe.engine.neighbourhood import answers
 from irframe.engine.oracle import Oracle
 from irframe.engine.plan import check_enough, points_needed
@@ -34,6 +35,12 @@ class Trace(NamedTuple):
     fit: Fit
     order: Ints
     """The concept of each of the explanation's effects, but for any that a follow-up added."""
+
+    def total(self, concepts: Ints) -> tuple[float, float]:
+        """The sum of some concepts' weights, and its standard error. Their errors need not be independent."""
+        return float(self.fit.weights[concepts].sum()), float(
+            stderr(self.fit.refits[:, concepts].sum(axis=1))
+        )
 
 
 def explain_instance(

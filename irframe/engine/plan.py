@@ -29,8 +29,8 @@ class Plan:
 def plan(spec: Spec, space: Space, prepares: bool, spent: int = 0) -> Plan:
     stated = spec.samples or spec.max_queries
     queries = stated - spent if stated else space.budget
-    if spec.max_queries:
-        queries = min(queries, spec.max_queries - spent - min(space.reserve, spec.max_queries // 4))
+    for most in filter(None, (spec.samples, spec.max_queries)):
+        queries = min(queries, most - spent - min(space.reserve, most // 4))
     if prepares and spec.max_queries:  # the sampler may itself ask about a round's worth
         queries = min(queries, spec.max_queries // 2)
     wanted = min(max(queries // 8, space.first_round), _PILOT_VALUES // len(space.locality.instance))

@@ -38,12 +38,13 @@ def render(template: str, **context: Any) -> str:
 
 def _fitted(explanation: Explanation, whole: bool) -> str:
     """Show less of a long text, and list fewer effects, until the page is small."""
-    view, rows = view_of(explanation), waterfall.steps(explanation)
+    view = view_of(explanation)
+    explanation = view.told
     context = {
         "e": explanation,
         "view": view,
         "whole": whole,
-        "rows": rows,
+        "rows": waterfall.steps(explanation),
         "write": wording.numerals_for(explanation),
     }
     for room in (200, 100, 50, 20, 5):

@@ -78,13 +78,18 @@ def _bar(sheet: Sheet, start: float, end: float, y: float, kind: str) -> None:
 
 def legend(sheet: Sheet, explanation: Explanation) -> None:
     sheet.y += 6
-    for x, label, up in ((0, "▲ raises", True), (58, "▼ lowers", False)):
-        shade(sheet, x, sheet.y + 5.5, 52, 8, up, 0.5)
-        sheet.text(x + 26, sheet.y + 5.5, label, 8, ha="center")
-    sheet.paragraph(
-        f"the {wording.output(explanation)}; deeper colour is a larger effect", 8, indent=116, color=MUTED
-    )
+    swatches(sheet, 0, sheet.y + 5.5)
+    beside = sheet.width > 300
+    sheet.y += 0 if beside else 14
+    said = f"the {wording.output(explanation)}; deeper colour is a larger effect"
+    sheet.paragraph(said, 8, indent=116 * beside, color=MUTED)
     sheet.y += 2
+
+
+def swatches(sheet: Sheet, left: float, y: float) -> None:
+    for x, label, up in ((left, "▲ raises", True), (left + 58, "▼ lowers", False)):
+        shade(sheet, x, y, 52, 8, up, 0.5)
+        sheet.text(x + 26, y, label, 8, ha="center")
 
 
 def shade(sheet: Sheet, x: float, y: float, width: float, size: float, up: bool, strength: float) -> None:

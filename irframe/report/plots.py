@@ -4,40 +4,66 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from irframe.report import panels, trees, wording
-from irframe.report.sheet import Sheet, draw
+from irframe.report.sheet import Sheet, draw, root_of
 from irframe.report.style import MUTED, PALETTE
-from irframe.report.view import view_of
+from irframe.report.view import View, view_of
 from irframe.results.explanation import Explanation
+
+_NARROWEST_BARS = 340  # points
 
 
 def plot(explanation: Explanation, ax: Axes | None = None) -> Figure:
-    """Draw every panel on a new figure, or the opening sentence, the main panel and any warnings on `ax`."""
-    return draw(lambda sheet: _lay_out(sheet, explanation, whole=ax is None), ax)
+    """Draw every panel on a new figure, or the main panel alone on `ax`."""
+    view = view_of(explanation)
+    if ax is None:
+        return draw(lambda sheet: _whole(sheet, view), None)
+    figure = root_of(ax)
+    if not view.draw_on(ax):
+        draw(lambda sheet: _main_panel(sheet, view), ax, 150 if view.draw(Sheet(150)) else _NARROWEST_BARS)
+    return figure
 
 
-def _lay_out(sheet: Sheet, explanation: Explanation, whole: bool) -> None:
+def _main_panel(sheet: Sheet, view: View) -> None:
+    explanation = view.told
+    sheet.paragraph(wording.verdict(explanation), 9.5)
+    if view.draw(sheet):
+        sheet.paragraph(wording.footnote(explanation), 8)
+        return
+    (_tree if explanation.tree else panels.bars)(sheet, explanation)
+    _held(sheet, explanation)
+    _warnings(sheet, explanation)
+
+
+def _whole(sheet: Sheet, view: View) -> None:
+    explanation = view.told
     sheet.opening(*wording.headline(explanation))
-    drawn = view_of(explanation).draw(sheet)
-    if whole or not (drawn or explanation.tree):
-        panels.bars(sheet, explanation)
-    if explanation.held:
-        sheet.y += 6
-        sheet.paragraph(wording.held(explanation.held), 8)
-    if whole:
-        sheet.y += 6
-        sheet.paragraph(wording.key(explanation), 7.5, color=MUTED)
-        _pairs(sheet, explanation)
-    if explanation.tree and (whole or not drawn):
-        sheet.heading("The rule for this case")
-        for rule in explanation.rules[:1]:
-            sheet.paragraph(trees.rule_in_words(explanation, rule))
-        panels.tree(sheet, explanation)
-        sheet.y += 4
-        sheet.paragraph(trees.tree_key(explanation), 7.5, color=MUTED)
-    if explanation.counterfactuals and whole:
+    view.draw(sheet)
+    panels.bars(sheet, explanation)
+    _held(sheet, explanation)
+    sheet.y += 6
+    sheet.paragraph(wording.key(explanation), 7.5, color=MUTED)
+    _pairs(sheet, explanation)
+    if explanation.tree:
+        _tree(sheet, explanation)
+    if explanation.counterfactuals:
         sheet.heading("What would change the decision")
         panels.counterfactuals(sheet, explanation)
     _warnings(sheet, explanation)
+
+
+def _held(sheet: Sheet, explanation: Explanation) -> None:
+    if explanation.held:
+        sheet.y += 6
+        sheet.paragraph(wording.held(explanation.held), 8)
+
+
+def _tree(sheet: Sheet, explanation: Explanation) -> None:
+    sheet.heading("The rule for this case")
+    for rule in explanation.rules[:1]:
+        sheet.paragraph(trees.rule_in_words(explanation, rule))
+    panels.tree(sheet, explanation)
+    sheet.y += 4
+    sheet.paragraph(trees.tree_key(explanation), 7.5, color=MUTED)
 
 
 def _pairs(sheet: Sheet, explanation: Explanation) -> None:

@@ -111,10 +111,22 @@ class Sheet:
         return pitch
 
 
-def draw(lay_out: Callable[[Sheet], None], ax: Axes | None) -> Figure:
-    """Draw on a new figure of the right height, or make the type small enough to fit `ax`."""
-    if ax is not None and not isinstance(ax, Axes):
+def root_of(ax: Axes) -> Figure:
+    if not isinstance(ax, Axes) or (root := ax.get_figure(root=True)) is None:
         raise InputError(f"ax= takes one matplotlib Axes, as plt.subplots() gives, not {brief(ax, 80)}.")
+    return root
+
+
+def room_in(ax: Axes) -> tuple[float, float]:
+    """The width and height, in points, that an axes may fill."""
+    dpi = root_of(ax).dpi
+    ax.set_aspect("auto")
+    ax.apply_aspect()
+    return ax.bbox.width * 72 / dpi, ax.bbox.height * 72 / dpi
+
+
+def draw(lay_out: Callable[[Sheet], None], ax: Axes | None, narrowest: float = 420) -> Figure:
+    """Draw on a new figure of the right height, or make the type small enough to fit `ax`."""
     scale = 1.0
     if ax is None:
         lay_out(sheet := Sheet(WIDTH))
@@ -123,10 +135,8 @@ def draw(lay_out: Callable[[Sheet], None], ax: Axes | None) -> Figure:
         figure.set_layout_engine("none")
         ax = figure.add_axes((MARGIN / width, MARGIN / height, WIDTH / width, sheet.y / height))
     else:
-        ax.set_aspect("auto")
-        ax.apply_aspect()
-        width, height = (side * 72 / ax.figure.dpi for side in ax.bbox.size)
-        scale = min(1.0, width / 420)
+        width, height = room_in(ax)
+        scale = min(1.0, width / narrowest)
         lay_out(sheet := Sheet(width / scale))
         while sheet.y * scale > height:
             scale *= min(0.95, (height / (sheet.y * scale)) ** 0.5)
@@ -136,9 +146,7 @@ def draw(lay_out: Callable[[Sheet], None], ax: Axes | None) -> Figure:
         mark(ax, scale)
     ax.set(xlim=(0, sheet.width), ylim=(sheet.y, 0), aspect="equal", anchor="N")
     ax.set_axis_off()
-    root = ax.get_figure(root=True)
-    assert root is not None
-    return root
+    return root_of(ax)
 
 
 @lru_cache(maxsize=4096)

@@ -182,6 +182,7 @@ def summarise(explanations: Iterable[Explanation | Failure]) -> Summary:
         target, decision = (
             printable(it) if isinstance(it, str) else it for it in (each.target, each.decision)
         )
+        each = view_of(each).told
         view, reasons = view_of(each), {id(effect) for effect in wording.reasons(each)}
         for rank, effect in enumerate(each.effects, 1):
             about = (

@@ -66,9 +66,11 @@ def _trimmed(text: str) -> str:
 
 
 def _blocks(explanation: Explanation, width: int, blocks: bool) -> Iterator[RenderableType]:
+    view = view_of(explanation)
+    explanation = view.told
     verdict, trust = wording.headline(explanation)
     yield Text.assemble(said(verdict, "bold"), " ", said(trust))
-    if instance := view_of(explanation).terminal():
+    if instance := view.terminal():
         yield Padding(instance, (1, 0, 0, 2))
     yield Padding(_waterfall(explanation, width, blocks), (1, 0))
     yield said(wording.key(explanation), "dim")

@@ -10,6 +10,7 @@ from irframe.results.explanation import Explanation
 from irframe.results.parts import Counterfactual, Effect
 
 if TYPE_CHECKING:
+    from matplotlib.axes import Axes
     from rich.text import Text
 
     from irframe.report.sheet import Sheet
@@ -47,6 +48,19 @@ class View:
     def identity(self) -> str:
         """Whose explanation it is, if it has an `id`."""
         return quoted(self.explanation.id)
+
+    @property
+    def told(self) -> Explanation:
+        """The explanation as sentences and bars tell it, in which concepts may be joined or named otherwise."""
+        return self.explanation
+
+    def labels(self, effects: list[Effect]) -> list[str]:
+        """The names of some of the explanation's own effects, in a list of them."""
+        return [effect.label for effect in effects]
+
+    def others(self, count: int) -> str:
+        """The name of the bar for whatever is no reason, which includes `count` of the told effects."""
+        return f"{count:,} other{'s' * (count != 1)}" if count else ""
 
     def mention(self, label: str) -> str:
         """A concept's label in a sentence."""
@@ -87,6 +101,10 @@ class View:
 
     def draw(self, sheet: "Sheet") -> bool:
         """Draw the main panel, or return False if that is the bars."""
+        return False
+
+    def draw_on(self, ax: "Axes") -> bool:
+        """Draw the main panel in coordinates of its own, or return False to have `draw` fitted to the axes."""
         return False
 
     def changes(self, other: Counterfactual) -> list[Change]:

@@ -45,9 +45,9 @@ def steps(explanation: Explanation) -> list[Step]:
         level += effect.weight
     final = explanation.prediction
     end = final - explanation.remainder
-    if others := sum(effect.weight != 0 for effect in explanation.effects) - len(shown):
-        label, amount = wording.count(others, "other"), write(end - level, signed=True)
-        rows.append(Step("other", label, level, end, amount, "smaller or uncertain"))
+    others = sum(effect.weight != 0 for effect in explanation.effects) - len(shown)
+    if label := view_of(explanation).others(others):
+        rows.append(Step("other", label, level, end, write(end - level, signed=True), "smaller or uncertain"))
     return [
         *rows,
         Step("other", "Remainder", end, final, write(explanation.remainder, signed=True), "not explained"),

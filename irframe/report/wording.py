@@ -96,7 +96,7 @@ def pairs(explanation: Explanation) -> list[str]:
     for pair in _real_pairs(explanation)[:5]:
         half = margin(pair, write)
         size = write(abs(pair.weight)) + (half and f" (+/-{half})")
-        names = joined([quoted(label) for label in pair.labels])
+        names = joined([view_of(explanation).mention(label) for label in pair.labels])
         sentences.append(f"{names}: {_RELATIONS[relation(pair)].format(size)}.")
     return sentences
 
@@ -159,15 +159,29 @@ def held(names: Sequence[str]) -> str:
 
 def headline(explanation: Explanation) -> tuple[str, str]:
     """One sentence in two parts: what was predicted with its main reasons, and how far to trust them."""
-    verdict = _verdict(explanation)
-    if explanation.id is not None:
-        verdict = f"For {view_of(explanation).identity()}, {verdict[0].lower()}{verdict[1:]}"
-    return f"{verdict}{_because(explanation)};", f"{_trust(explanation)}."
+    return f"{verdict(explanation)}{_because(explanation)};", f"{_trust(explanation)}."
+
+
+def title(explanation: Explanation) -> str:
+    """The prediction in a few words, unless there is more to say of the decision."""
+    plain = explanation.decision in (None, explanation.target) and not explanation.threshold
+    if plain and explanation.units == "probability" and explanation.id is None:
+        return f"{quoted(explanation.target)}: {amount(explanation, explanation.prediction)}"
+    return verdict(explanation)
+
+
+def verdict(explanation: Explanation) -> str:
+    said = _verdict(explanation)
+    return (
+        said
+        if explanation.id is None
+        else f"For {view_of(explanation).identity()}, {said[0].lower()}{said[1:]}"
+    )
 
 
 def _verdict(explanation: Explanation) -> str:
     decision, target, threshold = explanation.decision, explanation.target, explanation.threshold
-    value = _prediction(explanation)
+    value = amount(explanation, explanation.prediction)
     if explanation.units == "log-odds":  # the decision and its cut-off are about the probability
         chance = float(f"{1 / (1 + math.exp(-explanation.prediction)):.13g}")
         as_chance = replace(explanation, units="probability", prediction=chance)
@@ -185,15 +199,15 @@ def _verdict(explanation: Explanation) -> str:
         opening += f" (the cut-off for {quoted(threshold.target)} is {threshold.value:g})"
     if explanation.units == "label":
         return opening if subject else f"{opening} and not {quoted(target)}"
-    amount = f"probability {value}" if explanation.units == "probability" else f"a score of {value}"
+    given = f"probability {value}" if explanation.units == "probability" else f"a score of {value}"
     if yes_or_no(explanation) and not decision:
-        return f"{opening} and gives it {amount}"
-    return f"{opening} with {amount}" if subject else f"{opening} and gives {quoted(target)} {amount}"
+        return f"{opening} and gives it {given}"
+    return f"{opening} with {given}" if subject else f"{opening} and gives {quoted(target)} {given}"
 
 
-def _prediction(explanation: Explanation) -> str:
-    """The prediction, with as many digits as keep it on its side of any cut-off."""
-    value, threshold = explanation.prediction, explanation.threshold
+def amount(explanation: Explanation, value: float) -> str:
+    """One of the model's outputs, with as many digits as keep it on its side of any cut-off."""
+    threshold = explanation.threshold
     written = numerals_for(explanation)(value)
     if explanation.units == "probability":
         written = f"{value:.2g}" if value < 0.001 else f"{value:.3f}"
@@ -276,6 +290,12 @@ def warnings(explanation: Explanation) -> list[str]:
     return [name(warning, 600) for warning in explanation.warnings]
 
 
+def footnote(explanation: Explanation) -> str:
+    """What a picture that stands alone must not pass over."""
+    warned = len(explanation.warnings)
+    return (held(explanation.held) + f" It comes with {count(warned, 'warning')}." * bool(warned)).strip()
+
+
 def facts(explanation: Explanation) -> list[tuple[str, str, str]]:
     """How far to trust it: the name, the figure and the meaning of each measure."""
     fidelity, write = explanation.fidelity, numerals_for(explanation)
@@ -303,7 +323,7 @@ def ties(explanation: Explanation) -> list[str]:
     said = []
     for tie in explanation.ties:
         tied = [explanation.effects[rank - 1] for rank in tie.ranks]
-        labels = [quoted(effect.label) for effect in tied if id(effect) in real]
+        labels = [view_of(explanation).mention(effect.label) for effect in tied if id(effect) in real]
         if labels and tie.rivals:
             rivals = joined([quoted(rival) for rival in tie.rivals])
             said.append(f"Another sample could have picked {rivals} in place of {joined(labels)}.")

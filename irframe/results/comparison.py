@@ -64,7 +64,7 @@ class Comparison:
             )
 
     def _fields(self, then: Any, now: Any, owner: str, slack: float | None, found: list[str]) -> None:
-        """`slack` is None in a modality's records, which hold no estimates."""
+        """`slack` is None in a concept or a subject, which hold no estimates."""
         by_version = _BY_VERSION
         if (
             isinstance(now, Branch | Rule)

@@ -113,6 +113,12 @@ class Explanation(Part, frozen=True, kw_only=True):
             total += term.weight * np.prod([next(columns) for _ in term.concepts], axis=0)
         return linked(total, self.formula.link)
 
+    def heatmap(self) -> Floats:
+        """Each weight shared evenly over its pixels, as (H, W), or over its characters or columns."""
+        return self.subject.spread(
+            [each.concept for each in self.effects], [each.weight for each in self.effects]
+        )
+
     def to_frame(self) -> "pd.DataFrame":
         """The effects, a row for each, with their 95% intervals."""
         import pandas as pd
@@ -137,6 +143,7 @@ class Explanation(Part, frozen=True, kw_only=True):
             *(part.concept for part in parts if part.concept is not None),
             *(concept for pair in read.interactions for concept in pair.concepts),
             *(concept for term in (read.formula.terms if read.formula else ()) for concept in term.concepts),
+            *(read.details.concepts() if read.details else ()),
             *(change.subject for change in read.counterfactuals),
         ]
         if not all(map(read.subject.fits, others)):
@@ -150,7 +157,7 @@ class Explanation(Part, frozen=True, kw_only=True):
         return page(self)
 
     def plot(self, ax: "Axes | None" = None) -> "Figure":
-        """Draw the explanation, on `ax` or on a new figure."""
+        """Draw every panel on a new figure, or the main panel alone on `ax`."""
         from irframe.report.plots import plot
 
         return plot(self, ax)
@@ -166,7 +173,10 @@ class Explanation(Part, frozen=True, kw_only=True):
         return as_text(self)
 
     def __repr__(self) -> str:
-        leading = ", ".join(f"{effect.label!r}: {effect.weight:+.3g}" for effect in self.effects[:3])
+        from irframe.report.view import view_of
+
+        effects = view_of(self).told.effects
+        leading = ", ".join(f"{effect.label!r}: {effect.weight:+.3g}" for effect in effects[:3])
         more = ", ..." if len(self.effects) > 3 else ""
         what = "a score" if self.target is None else repr(self.target)
         return f"<Explanation of {what} = {self.prediction:.4g}: {leading}{more}>"

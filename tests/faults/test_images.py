@@ -9,6 +9,7 @@ from skimage.data import astronaut
 
 import irframe
 from tests.recording import Recorder
+from tests.views import views
 
 PHOTO = astronaut()[::16, ::16]
 QUADRANTS = np.kron([[0, 1], [2, 3]], np.ones((16, 16), int))
@@ -125,3 +126,15 @@ def test_segments_that_a_network_crops_away_get_exactly_nothing():
     assert all(effect.weight == effect.stderr == 0 for effect in outside)
     assert all(effect.weight for effect in e.effects if effect.concept.mask[:, 150:490].any())
     assert irframe.verify(irframe.Explanation.from_json(e.to_json()), network, photo)
+    assert not e.heatmap()[:, :134].any() and e.heatmap().sum() == pytest.approx(sum(e.to_frame().weight))
+    drawn = e.plot().axes[0].images[0].get_array()
+    assert not np.ptp(drawn[:, :67], axis=2).any() and np.ptp(drawn[:, 70:250], axis=2).any()
+    assert all("never sees the hatched part" in text for text in views(e)[1:4])
+    # The pictures' outputs are what the user's own call gives for them.
+    transform = timm.data.create_transform(**timm.data.resolve_model_data_config(network))
+    e = irframe.explain(network, photo, segmenter="grid:rows=2,columns=3", occluder="solid:colour=black")
+    outlined = sum(region.concept.mask for region in e.details.effects)[..., None]
+    own = network.eval()(transform(Image.fromarray(np.where(outlined, 0, photo)))[None]).softmax(1)[0]
+    assert e.details.hidden == pytest.approx(
+        own[irframe.adapt(network).classes.index(e.target)].item(), rel=1e-5
+    )

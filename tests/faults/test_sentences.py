@@ -8,7 +8,7 @@ import pandas as pd
 import pytest
 
 import irframe
-from irframe_builtins.image import pictures
+from irframe_builtins.image.pictures import Pictures
 from tests.recording import two_classes
 from tests.views import views
 
@@ -23,6 +23,7 @@ GATES = {
 TABLE = pd.DataFrame(np.where(CASES, "yes", "no"), columns=NAMES)
 IMAGE = np.full((16, 24, 3), 255, np.uint8)
 CELLS = np.arange(6).reshape(2, 3).repeat(8, axis=0).repeat(8, axis=1)
+PLACES = ["top left", "top", "top right", "bottom left", "bottom", "bottom right"]
 
 
 class Planted:
@@ -130,12 +131,24 @@ def test_rules_and_counterfactuals_are_the_models(seed, modality):
 def test_an_images_captions_and_outlines_are_of_what_they_show(seed):
     planted = Planted(seed)
     e = explained(planted, "image")
-    shown = pictures.segments(e)
-    for segment, (caption, image) in zip(shown, pictures.as_seen(e, shown)[1:], strict=False):
-        (cell,) = set(CELLS[segment.mask])
-        assert caption.startswith(f"segment {cell + 1} ")
-        assert flags_of(image[None])[0].tolist() == [each != cell for each in range(6)]
-        assert ((1 if segment.raises else -1) * planted.effects(cell)).max() > 0
+    found, texts = e.details.effects, views(e, figures=seed < 2)
+    cells = [set(CELLS[region.concept.mask]).pop() for region in found]
+    for region, cell in zip(found, cells, strict=True):
+        assert region.label == f"{PLACES[cell]} region" and (region.weight * planted.effects(cell)).max() > 0
+    for verb, names in re.findall(
+        r"(raised|lowered) most by ((?:the [a-z ]+? region(?:, | and )?)+)", texts[0]
+    ):
+        for place in re.findall(r"the ([a-z ]+?) region", names):
+            assert (found[cells.index(PLACES.index(place))].weight > 0) == (verb == "raised")
+    inside = np.isin(range(6), cells)
+    gallery = Pictures(e, e.details).gallery()
+    for (caption, image), flags in zip(
+        gallery, [inside | True, inside, ~inside][: 3 if found else 1], strict=True
+    ):
+        assert flags_of(image[None])[0].tolist() == flags.tolist()
+        assert caption.endswith(f": {planted(flags[None])[0]:.3f}")
+        assert all(caption in text for text in texts[1:4])
+        assert f"{planted(flags[None])[0]:.3f}" in texts[0]
 
 
 @pytest.mark.parametrize("text", ["Rude staff and filthy rooms.", "rude staff and rude guests"])
@@ -144,7 +157,7 @@ def test_two_words_of_which_either_decides_both_raise_the_output(text):
         lambda texts: [0.9 if re.search("(?i)rude|filthy", each) else 0.1 for each in texts], text
     )
     assert all(effect.weight > 0 for effect in e.effects[:2])
-    for view in views(e):
+    for view in views(e)[:4]:
         assert "raised most by" in view and "(either is enough)" in view and "lowered" not in view
 
 

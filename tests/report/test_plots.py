@@ -1,8 +1,6 @@
 import io
-import tracemalloc
 
 import matplotlib.pyplot as plt
-import msgspec
 import numpy as np
 import pytest
 from matplotlib.backends.backend_agg import FigureCanvasAgg
@@ -10,10 +8,7 @@ from matplotlib.colors import to_hex
 from matplotlib.figure import Figure
 
 import irframe
-from irframe.api.records import Packed
 from irframe.report import style
-from irframe_builtins.image import pictures
-from irframe_builtins.image.records import Picture, Region
 
 pytestmark = pytest.mark.filterwarnings("error")
 
@@ -48,6 +43,18 @@ def test_a_given_axes_holds_the_whole_drawing_under_any_layout(case, name):
     assert figure.axes == [left, right] and not right.has_data()
 
 
+@pytest.mark.parametrize(("name", "smallest"), [("image", 8), ("text", 6), ("table", 4.5)])
+def test_a_main_panel_stands_alone_and_is_legible_four_across(case, name, smallest):
+    figure = Figure(figsize=(13, 3), layout="constrained")
+    for ax in figure.subplots(1, 4):
+        case(name).plot(ax)
+    FigureCanvasAgg(figure).draw()
+    texts = [text for text in (*ax.texts, ax.title) if text.get_text()]
+    assert min(text.get_fontsize() for text in texts) >= smallest
+    said = " ".join(text.get_text() for text in texts)
+    assert "guide" not in said and ("Baseline" in said) == (name == "table")
+
+
 def test_something_other_than_an_axes_is_refused(case):
     with pytest.raises(irframe.IrframeError, match="one matplotlib Axes"):
         case("table").plot(Figure().subplots(2))
@@ -80,40 +87,3 @@ def test_drawable_text_draws_on_any_axes():
     figure.subplots().set_title(label, **style.lettering(label))
     figure.savefig(io.BytesIO())
     assert label.startswith("$\\oops{$") and label.endswith("\\x00")
-
-
-def test_outlines_and_hidden_views_fall_on_the_planted_tiles(case):
-    explanation = case("image")
-    first, last = segments = pictures.segments(explanation)
-    assert (first.badge, last.badge) == ("▲2", "▼16")
-    (outline,) = first.outlines
-    assert [*outline.min(axis=0), *outline.max(axis=0)] == pytest.approx([24, 0, 48, 16])
-    (_, original), (_, without), _ = pictures.as_seen(explanation, segments)
-    expected = original.copy()
-    expected[:16, 24:48] = 0
-    assert np.array_equal(without, expected)
-
-
-def test_the_segments_of_a_reduced_image_are_its_masks_at_every_kth_pixel():
-    image = np.random.default_rng(0).random((1100, 301))
-    explanation = irframe.explain(
-        lambda batch: batch[:, 500, 150], image, segmenter="grid", occluder="solid", samples=60
-    )
-    assert np.array_equal(
-        pictures.segments(explanation)[0].mask, explanation.effects[0].concept.mask[::3, ::3]
-    )
-
-
-def test_a_one_pixel_segment_of_a_huge_image_is_shown_without_a_full_mask(case):
-    explanation, shape = case("image"), (4000, 6000)
-    speck = Region(shape, Packed(np.array([[6001, 1]], np.int32)))
-    huge = msgspec.structs.replace(
-        explanation,
-        subject=Picture(shape, Packed(np.zeros((334, 500, 3), np.uint8))),
-        effects=[msgspec.structs.replace(explanation.effects[0], concept=speck)],
-    )
-    tracemalloc.start()
-    (segment,) = pictures.segments(huge)
-    peak = tracemalloc.get_traced_memory()[1]
-    tracemalloc.stop()
-    assert segment.mask.sum() == 1 and peak < shape[0] * shape[1]

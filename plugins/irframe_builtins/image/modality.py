@@ -36,7 +36,7 @@ class Image(Modality):
         },
         **Modality.presets,
     }
-    records = ("irframe_builtins.image.records:Picture", "irframe_builtins.image.records:Region")
+    records = tuple(f"irframe_builtins.image.records:{name}" for name in ("Picture", "Region", "Regions"))
     view = "irframe_builtins.image.view:ImageView"
     formerly: ClassVar = {version: {"preprocess": "torch"} for version in ("0.1.0", "0.2.0")}
 

@@ -1,12 +1,13 @@
 """An image and its concepts, as an explanation saves them."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 
-from irframe import limits
+from irframe import Effect, limits
 from irframe.api.arrays import Bools, Floats
-from irframe.api.records import Concept, Packed, Record, Subject
+from irframe.api.records import Concept, Details, Packed, Record, Subject
 from irframe.errors import InputError
 from irframe_builtins.image.batches import Container, contain
 
@@ -19,7 +20,7 @@ _PLACES = [
 
 def place(shares: Floats) -> str:
     """The ninth of an image that a point is in, given how far down and across it is."""
-    return _PLACES[int(3 * shares[0])][int(3 * shares[1])]
+    return _PLACES[min(2, int(3 * shares[0]))][min(2, int(3 * shares[1]))]
 
 
 class Region(Record, Concept, frozen=True, tag="region"):
@@ -45,8 +46,33 @@ class Region(Record, Concept, frozen=True, tag="region"):
         steps[starts + lengths] -= 1
         return np.cumsum(steps[:-1], dtype=np.int8).astype(bool).reshape(self.shape)
 
+    @property
+    def area(self) -> int:
+        return int(self.runs.array[:, 1].sum())
+
+    @property
+    def centre(self) -> Floats:
+        """How far down and across the image it is, from 0 to 1."""
+        starts, lengths = self.runs.array.T
+        rows, columns = np.divmod(starts, self.shape[1])
+        centre: Floats = np.array([rows + 0.5, columns + lengths / 2]) @ lengths / self.area / self.shape
+        return centre
+
     def extent(self, subject: Any) -> Bools:
         return self.mask.ravel()
+
+
+class Regions(Record, Details, frozen=True, tag="regions"):
+    """The groups of neighbouring segments that matter most."""
+
+    effects: list[Effect]
+    """At most three, largest first. Each weight is the sum of its segments'."""
+    shown: float | None = None
+    """The model's output with just these shown, if it was asked."""
+    hidden: float | None = None
+
+    def concepts(self) -> list[Concept]:
+        return [effect.concept for effect in self.effects]
 
 
 class Picture(Record, Subject, frozen=True, tag="picture"):
@@ -66,7 +92,7 @@ class Picture(Record, Subject, frozen=True, tag="picture"):
     def __post_init__(self) -> None:
         if min(self.shape) < 1 or self.shape[0] * self.shape[1] > limits.PIXELS:
             raise ValueError("an image's shape is not valid")
-        top, bottom, left, right = self.window or (0, 1, 0, 1)
+        top, bottom, left, right = self.seen
         if not (0 <= top < bottom <= self.shape[0] and 0 <= left < right <= self.shape[1]):
             raise ValueError("an image's window is not valid")
         for view in filter(None, (self.preview, self.hidden)):
@@ -80,6 +106,27 @@ class Picture(Record, Subject, frozen=True, tag="picture"):
     @property
     def size(self) -> int:
         return self.shape[0] * self.shape[1]
+
+    @property
+    def seen(self) -> tuple[int, int, int, int]:
+        return self.window or (0, self.shape[0], 0, self.shape[1])
+
+    @property
+    def step(self) -> int:
+        """The image's pixels to each of the preview's."""
+        return -(-max(self.shape) // max(int(side) for side in self.preview.array.shape[:2]))
+
+    def spread(self, concepts: Sequence[Region], weights: Sequence[float]) -> Floats:
+        """Only over the pixels that the network sees."""
+        total, seen = np.zeros(self.size), np.zeros(self.shape, bool)
+        top, bottom, left, right = self.seen
+        seen[top:bottom, left:right] = True
+        for concept, weight in zip(concepts, weights, strict=True):
+            starts, lengths = concept.runs.array.T
+            pixels = np.repeat(starts - lengths.cumsum() + lengths, lengths) + np.arange(concept.area)
+            pixels = pixels[within] if (within := seen.take(pixels)).any() else pixels
+            total[pixels] += weight / len(pixels)
+        return total.reshape(self.shape)
 
     def restore(self) -> Any:
         """The image in the form in which it was given."""

@@ -6,6 +6,7 @@ from typing import Any, Self
 
 import attrs
 import numpy as np
+from msgspec.structs import replace
 
 from irframe import Adapter, Effect, Oracle, Spec, Task, Trace, limits
 from irframe.api.arrays import Array, Bools, Floats, Ints, read_only
@@ -13,11 +14,12 @@ from irframe.api.choice import Choice
 from irframe.api.records import Packed, fingerprint
 from irframe.api.sampling import Geometry
 from irframe.api.space import MaskSpace
+from irframe_builtins.image import regions
 from irframe_builtins.image.batches import ImageBatch, ImageForm, contain
 from irframe_builtins.image.forms import from_unit, open_image, to_bytes, to_unit
 from irframe_builtins.image.occlusion import DeviceOcclusion, Occlusion
 from irframe_builtins.image.preparation import Network
-from irframe_builtins.image.records import Picture, Region, place
+from irframe_builtins.image.records import Picture, Region, Regions, place
 from irframe_builtins.image.runs import Runs
 
 # On a CPU, a network is slower for each photo of a larger batch. Any other device needs a large one to be busy.
@@ -61,6 +63,7 @@ class ImageSpace(MaskSpace):
                 self._prepared = once.occlusion(self.runs, self.network.device)
         super().__init__(int(seen.sum()))
 
+        self.reserve = 2 * spec.surrogate.can.anchored  # any other recipe keeps the sample that it always had
         self.batch_key = self.form
         self.input_bytes, self.batch_size = self.pixels.nbytes, self._batch_size()
         self.first_round = max(128, 4 * len(self))
@@ -103,12 +106,18 @@ class ImageSpace(MaskSpace):
         return Picture(self.shape, self._preview(pixels), None, Packed(pixels), self.form.container, detail)
 
     def follow_up(self, trace: Trace, oracle: Oracle, budget: int) -> Task[dict[str, Any]]:
-        yield from ()
         unseen = [
             Effect(label=self.label(index), weight=0.0, stderr=0.0, concept=self.record(index))
             for index in range(len(self), self.runs.count)
         ]
-        return {"effects": [*trace.explanation.effects, *unseen][: self.spec.top]}
+        made = replace(trace.explanation, effects=[*trace.explanation.effects, *unseen][: self.spec.top])
+        found = regions.find(made, lambda ranks: trace.total(trace.order[ranks]))
+        outputs = []
+        if found and oracle.queries + 2 <= min(budget, self.spec.samples or budget):
+            shown = np.isin(self.units, trace.order[[rank for _, ranks in found for rank in ranks]])
+            masks = np.array([shown, ~shown], float if self._prepared else bool)
+            outputs = oracle.in_units((yield from oracle.outputs(masks)))[:, trace.design.column].tolist()
+        return {"effects": made.effects, "details": Regions([effect for effect, _ in found], *outputs)}
 
     def fingerprint(self) -> str:
         return fingerprint(f"{self.pixels.shape} {self.pixels.dtype}", self.pixels)

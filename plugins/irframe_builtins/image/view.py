@@ -1,66 +1,132 @@
-"""What the views show of an image: its leading segments outlined, and what the model saw without them."""
+"""What the views show of an image: a heatmap, and its leading regions with what the model makes of them."""
 
+import re
+from functools import cached_property
 from typing import TYPE_CHECKING, cast
 
-from irframe import Array, Counterfactual, Effect
+from msgspec.structs import replace
+
+from irframe import Array, Counterfactual, Effect, Explanation
+from irframe.errors import joined
+from irframe.report import wording
 from irframe.report.safety import name
-from irframe.report.style import LOWERS, RAISES
 from irframe.report.view import View
-from irframe_builtins.image.records import Picture
+from irframe_builtins.image import regions
+from irframe_builtins.image.records import Picture, Region, Regions, place
 
 if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+    from rich.text import Text
+
     from irframe.report.sheet import Sheet
+    from irframe_builtins.image.pictures import Pictures
+
+_SEGMENT = re.compile(r"segment \d+ \(([a-z ]+)\)")
 
 
 class ImageView(View):
-    noun = "segment"
+    noun = "region"
     topics = "part of the image"
-    absent = "segments hidden"
-    against = "showing that segment moves the {}, compared with hiding it"
-    bars = 8  # each is outlined on the image too
+    absent = "everything hidden"
+    against = "showing that region moves the {}, compared with hiding it"
     small = False
 
+    @cached_property
+    def found(self) -> Regions:
+        e = self.explanation
+        return e.details if isinstance(e.details, Regions) else Regions([each for each, _ in regions.find(e)])
+
+    @cached_property
+    def told(self) -> Explanation:
+        e, renamed = self.explanation, self._renamed
+        effects = self.found.effects
+        if e.tree:
+            effects = [replace(effect, label=renamed(effect.label)) for effect in e.effects]
+        return replace(
+            e,
+            effects=effects,
+            ties=[],
+            interactions=[
+                replace(pair, labels=(renamed(pair.labels[0]), renamed(pair.labels[1])))
+                for pair in e.interactions
+            ],
+            warnings=list(map(renamed, e.warnings)),
+            tree=[replace(node, label=renamed(node.label)) for node in e.tree],
+            rules=[replace(rule, conditions=tuple(map(renamed, rule.conditions))) for rule in e.rules],
+            counterfactuals=[replace(other, label=_hiding(other)) for other in e.counterfactuals],
+        )
+
+    def labels(self, effects: list[Effect]) -> list[str]:
+        return [self._renamed(effect.label) for effect in effects]
+
+    def others(self, count: int) -> str:
+        return super().others(count) if self.explanation.tree else "The rest"
+
     def mention(self, label: str) -> str:
-        return name(label)
+        return f"the {name(label)}"
 
     def condition(self, phrase: str) -> str:
-        return name(phrase)
+        return self.mention(phrase)
 
     def topic(self, effect: Effect) -> str:
-        return effect.label.rpartition("(")[2].rstrip(")")
+        return place(cast(Region, effect.concept).centre)
 
     def pictures(self, other: Counterfactual) -> list[Array]:
         return [cast(Picture, each.subject).preview.array for each in (self.explanation, other)]
 
+    def terminal(self) -> "Text | None":
+        from irframe.report.terminal import said
+
+        e, found = self.explanation, self.found
+        if found.shown is None or found.hidden is None:
+            return None
+        these = joined([self.mention(effect.label) for effect in self.told.effects[: len(found.effects)]])
+        return said(
+            f"With just {these} shown, the {wording.output(e)} is {wording.amount(e, found.shown)}. "
+            f"With just {'those' if found.effects[1:] else 'that'} hidden, it is {wording.amount(e, found.hidden)}."
+        )
+
     def html(self, whole: bool, room: int) -> str:
         from irframe.report.page import render
-        from irframe_builtins.image import pictures
 
-        e, segments = self.explanation, pictures.segments(self.explanation)
-        image, seen = pictures.tinted(e, segments), pictures.as_seen(e, segments)
-        return render("irframe_builtins.image:view.html.j2", e=e, segments=segments, image=image, seen=seen)
+        return render("irframe_builtins.image:view.html.j2", e=self.told, pictures=self._pictures())
 
     def draw(self, sheet: "Sheet") -> bool:
-        from irframe.report.panels import gallery, legend
-        from irframe_builtins.image import pictures
+        from irframe_builtins.image.drawing import heatmap_and_gallery
 
-        explanation = self.explanation
-        segments = pictures.segments(explanation)
-        image, top = pictures.tinted(explanation, segments), sheet.y + 12
-        pitch = sheet.image(0, top, image, 0.56 * sheet.width, 260)
-        for segment in segments:
-            colour = RAISES if segment.raises else LOWERS
-            for outline in segment.outlines:
-                points = outline * pitch + (0, top)
-                sheet.line(points, "white", 2.4)
-                sheet.line(points, colour, 1.2, linestyle="-" if segment.raises else (0, (3, 1.5)))
-            x, y = segment.centre
-            pill = {"boxstyle": "round,pad=0.25,rounding_size=0.6", "fc": "white", "ec": colour, "lw": 0.9}
-            sheet.text(x * pitch, top + y * pitch, segment.badge, 7.5, bold=True, ha="center", bbox=pill)
-        left, sheet.y = pitch * image.shape[1] + 14, top
-        seen = pictures.as_seen(explanation, segments)
-        for start in range(0, len(seen), 2):
-            gallery(sheet, seen[start : start + 2], left, min(140, (sheet.width - left) / 2))
-        sheet.y = max(sheet.y, top + pitch * image.shape[0])
-        legend(sheet, explanation)
+        heatmap_and_gallery(sheet, self.told, self._pictures())
         return True
+
+    def draw_on(self, ax: "Axes") -> bool:
+        from irframe_builtins.image.drawing import heatmap_alone
+
+        heatmap_alone(ax, self.told, self._pictures())
+        return True
+
+    def _pictures(self) -> "Pictures":
+        from irframe_builtins.image.pictures import Pictures
+
+        return Pictures(self.explanation, self.found)
+
+    @cached_property
+    def _segments(self) -> dict[str, Region]:
+        e = self.explanation
+        named = [(part.label, part.concept) for part in e.effects]
+        named += [each for pair in e.interactions for each in zip(pair.labels, pair.concepts, strict=True)]
+        named += [(node.label.partition(" is ")[0], node.concept) for node in e.tree if node.concept]
+        return {label: cast(Region, concept) for label, concept in named}
+
+    def _renamed(self, text: str) -> str:
+        """A segment's number is on no picture, so a reader is told where it is."""
+
+        def located(match: re.Match[str]) -> str:
+            segment = self._segments.get(match[0])
+            return f"patch at {regions.coordinates(segment)}" if segment else f"{match[1]} patch"
+
+        return _SEGMENT.sub(located, text)
+
+
+def _hiding(other: Counterfactual) -> str:
+    places = list(dict.fromkeys(_SEGMENT.findall(" ".join(other.changes))))
+    patches = "a patch" if len(other.changes) == 1 else f"{len(other.changes)} patches"
+    return f"with {patches} hidden" + f" at the {joined(places)}" * (0 < len(places) <= 3)

@@ -4,9 +4,9 @@ import unicodedata
 from itertools import groupby
 
 from irframe import Explanation
-from irframe.report.panels import shade
+from irframe.report.panels import legend, shade
 from irframe.report.sheet import Sheet, measure, rows, words
-from irframe.report.style import drawable
+from irframe.report.style import MUTED, drawable
 from irframe_builtins.text import passages
 
 
@@ -14,7 +14,8 @@ def passage(sheet: Sheet, explanation: Explanation) -> None:
     size = 10.5
     sheet.y += 12
     after_words = False
-    for paragraph in passages.paragraphs(passages.pieces(explanation, characters=1000, marks=60)):
+    pieces = passages.pieces(explanation, characters=1000, marks=60)
+    for paragraph in passages.paragraphs(pieces):
         units = [
             piece._replace(text=word, signed=place == len(cut))
             for piece in paragraph
@@ -31,10 +32,12 @@ def passage(sheet: Sheet, explanation: Explanation) -> None:
                 _word(sheet, x, sheet.y + 10, unit, mark, size)
                 x += _width(unit, size)
             sheet.y += 20
+    legend(sheet, explanation)
+    sheet.paragraph(passages.key(pieces), 8, color=MUTED)
 
 
 def _width(unit: passages.Piece, size: float) -> float:
-    return measure(unit.text, size) + (9 if unit.weight and unit.signed else 0)
+    return measure(unit.text, size) + (9 + measure(unit.number, 6) if unit.weight and unit.signed else 0)
 
 
 def _word(sheet: Sheet, x: float, y: float, unit: passages.Piece, mark: str, size: float) -> None:
@@ -44,7 +47,7 @@ def _word(sheet: Sheet, x: float, y: float, unit: passages.Piece, mark: str, siz
     if not unit.text.isspace():
         sheet.text(x + 1.5 * bool(unit.weight), y, mark + unit.text, size)
     if unit.weight and unit.signed:
-        sheet.text(x + width - 1, y - 3.5, "▲" if unit.weight > 0 else "▼", 6, ha="right")
+        sheet.text(x + width - 1, y - 3.5, ("▲" if unit.weight > 0 else "▼") + unit.number, 6, ha="right")
 
 
 def _direction(text: str) -> str:

@@ -25,7 +25,7 @@ class Text(Modality):
         },
         **Modality.presets,
     }
-    records = ("irframe_builtins.text.records:Text", "irframe_builtins.text.records:Token")
+    records = tuple(f"irframe_builtins.text.records:{name}" for name in ("Text", "Token", "Phrases"))
     view = "irframe_builtins.text.view:TextView"
 
     @classmethod

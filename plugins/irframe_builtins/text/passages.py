@@ -8,6 +8,7 @@ import numpy as np
 from irframe import Explanation
 from irframe.report import wording
 from irframe.report.safety import printable
+from irframe_builtins.text import names
 from irframe_builtins.text.records import Text, Token
 
 GAP = " [...] "
@@ -22,6 +23,8 @@ class Piece(NamedTuple):
     """The weight's size as a share of the largest."""
     signed: bool = True
     """Whether its sign follows it. Of a phrase that is cut into words, only the last has it."""
+    number: str = ""
+    """Which of several equal words it is."""
 
 
 def pieces(explanation: Explanation, characters: int, marks: int) -> list[Piece]:
@@ -51,8 +54,13 @@ def pieces(explanation: Explanation, characters: int, marks: int) -> list[Piece]
         owner = owners[start]
         words = GAP if owner == hidden else printable(text[start:end].replace("\r\n", "\n"), keep="\n\t")
         weight = found[owner].weight if owner >= 0 else 0.0
-        cut.append(Piece(words, weight, abs(weight / found[0].weight) if weight else 0.0))
+        number = names.split(found[owner].label, text)[1][:-2] if owner >= 0 else ""
+        cut.append(Piece(words, weight, abs(weight / found[0].weight) if weight else 0.0, number=number))
     return cut
+
+
+def key(cut: list[Piece]) -> str:
+    return "A small number says which of several equal words it is." * any(piece.number for piece in cut)
 
 
 def paragraphs(cut: list[Piece]) -> list[list[Piece]]:

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from irframe import Bools, Concept, Record, Subject
+from irframe import Bools, Concept, Details, Effect, Record, Subject
 
 
 class Token(Record, Concept, frozen=True, tag="token"):
@@ -16,6 +16,16 @@ class Token(Record, Concept, frozen=True, tag="token"):
         for start, end in self.spans:
             covered[start:end] = True
         return covered
+
+
+class Phrases(Record, Details, frozen=True, tag="phrases"):
+    """Runs of words that act as one."""
+
+    effects: list[Effect]
+    """Each weight is the sum of its words'."""
+
+    def concepts(self) -> list[Concept]:
+        return [effect.concept for effect in self.effects]
 
 
 class Text(Record, Subject, frozen=True, tag="text"):

@@ -6,13 +6,14 @@ from typing import Any
 
 import numpy as np
 
-from irframe import limits
+from irframe import Trace, limits
 from irframe.api.arrays import Array, Ints, pack_bits
 from irframe.api.choice import Choice
 from irframe.api.records import fingerprint
 from irframe.api.sampling import Geometry
 from irframe.api.space import MaskSpace, Oracle, Space, Task
 from irframe.errors import InputError, brief
+from irframe_builtins.text import phrases
 from irframe_builtins.text.records import Text, Token
 from irframe_builtins.text.truncation import detect_truncation
 
@@ -51,6 +52,10 @@ class TextSpace(MaskSpace):
             None if self.knows_reach else (yield from detect_truncation(self.text, len(self), oracle, budget))
         )
         return self if end is None else TextSpace(self.text, self.tokeniser, lambda _: end)
+
+    def follow_up(self, trace: Trace, oracle: Oracle, budget: int) -> Task[dict[str, Any]]:
+        yield from ()
+        return {"details": phrases.find(trace)}
 
     def geometry(self) -> Geometry:
         starts, ends, owners = np.array(self._spans).T

@@ -1,16 +1,19 @@
 """What the views show of a text: the text itself, with its reasons shaded."""
 
+from functools import cached_property
 from typing import TYPE_CHECKING, cast
 
+import numpy as np
 import rich.text
+from msgspec.structs import replace
 
-from irframe import Counterfactual, Effect, Explanation
+from irframe import Concept, Counterfactual, Effect, Explanation
 from irframe.report import wording
-from irframe.report.safety import name
+from irframe.report.safety import name, quoted
 from irframe.report.style import LOWERS, RAISES
 from irframe.report.view import Change, View
-from irframe_builtins.text import passages
-from irframe_builtins.text.records import Text
+from irframe_builtins.text import names, passages
+from irframe_builtins.text.records import Phrases, Text, Token
 
 if TYPE_CHECKING:
     from irframe.report.sheet import Sheet
@@ -28,18 +31,53 @@ class TextView(View):
         self.against = (
             f"keeping that text moves the {{}}, compared with {'masking' if masked else 'removing'} it"
         )
-        labels = (effect.label.replace(", ", "") for effect in explanation.effects)
-        self.noun = "phrase" if any(" " in label for label in labels) else "word"
+        self._text = cast(Text, explanation.subject).text
+        spans = (cast(Token, effect.concept).spans[0] for effect in explanation.effects)
+        self.noun = "phrase" if all(" " in self._text[start:end] for start, end in spans) else "word"
+
+    @cached_property
+    def told(self) -> Explanation:
+        """A phrase stands in place of its words, and each of several equal words says which it is."""
+        e = self.explanation
+        phrases = e.details.effects if isinstance(e.details, Phrases) else []
+        spans = [cast(Token, phrase.concept).spans[0] for phrase in phrases]
+
+        def free(concept: Concept) -> bool:
+            return not any(start <= cast(Token, concept).spans[0][0] < end for start, end in spans)
+
+        effects = [effect for effect in e.effects if free(effect.concept)] + phrases
+        effects.sort(key=lambda effect: -np.float32(abs(effect.weight)))
+        ranks = {id(effect): rank for rank, effect in enumerate(effects, 1)}
+        tied = [[ranks.get(id(e.effects[rank - 1])) for rank in tie.ranks] for tie in e.ties]
+        return replace(
+            e,
+            effects=[replace(effect, label=self._named(effect.label, effect.concept)) for effect in effects],
+            ties=[
+                replace(tie, ranks=tuple(filter(None, new))) for tie, new in zip(e.ties, tied, strict=True)
+            ],
+            interactions=[
+                replace(pair, labels=tuple(map(self._named, pair.labels, pair.concepts)))
+                for pair in e.interactions
+                if all(map(free, pair.concepts))
+            ],
+        )
+
+    def labels(self, effects: list[Effect]) -> list[str]:
+        return [self._named(effect.label, effect.concept) for effect in effects]
+
+    def mention(self, label: str) -> str:
+        words, ordinal = names.split(label, self._text)
+        return f"the {ordinal} " * bool(ordinal) + quoted(words)
 
     def condition(self, phrase: str) -> str:
         return name(phrase)
 
     def topic(self, effect: Effect) -> str:
-        return effect.label.lower()
+        return names.split(effect.label, self._text)[0].lower()
 
     def terminal(self) -> rich.text.Text:
         text = rich.text.Text()
-        for piece in passages.pieces(self.explanation, characters=800, marks=self.bars):
+        for piece in passages.pieces(self.told, characters=800, marks=self.bars):
             if piece.weight:
                 sign, colour = ("+", RAISES) if piece.weight > 0 else ("-", LOWERS)
                 text.append(f"[{piece.text}]{sign}", f"bold {colour}")
@@ -50,8 +88,8 @@ class TextView(View):
     def html(self, whole: bool, room: int) -> str:
         from irframe.report.page import render
 
-        pieces = passages.pieces(self.explanation, (250 if whole else 25) * room, 3 * room)
-        write = wording.numerals_for(self.explanation)
+        pieces = passages.pieces(self.told, (250 if whole else 25) * room, 3 * room)
+        write = wording.numerals_for(self.told)
         return render(
             "irframe_builtins.text:view.html.j2",
             e=self.explanation,
@@ -61,11 +99,9 @@ class TextView(View):
         )
 
     def draw(self, sheet: "Sheet") -> bool:
-        from irframe.report.panels import legend
         from irframe_builtins.text.drawing import passage
 
-        passage(sheet, self.explanation)
-        legend(sheet, self.explanation)
+        passage(sheet, self.told)
         return True
 
     def changes(self, other: Counterfactual) -> list[Change]:
@@ -73,6 +109,10 @@ class TextView(View):
         head = _shared(old, new)
         tail = _shared(old[head:][::-1], new[head:][::-1])
         return [Change("text", _excerpt(old, head, tail), _excerpt(new, head, tail))]
+
+    def _named(self, label: str, concept: Concept) -> str:
+        first, *others = cast(Token, concept).spans
+        return label if others else names.numbered(label, names.occurrence(self._text, *first))
 
 
 def _shared(one: str, other: str) -> int:

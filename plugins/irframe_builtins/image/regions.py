@@ -1,0 +1,138 @@
+"""Joining neighbouring segments into the few regions that the views speak of.
+
+A region is a connected part of the heatmap that lies above one level, as an island is on a map. It is picked for its
+size, so it must stand clear of the noise by more than that choice could have added.
+"""
+
+import math
+from collections.abc import Callable, Sequence
+from typing import cast
+
+import numpy as np
+
+from irframe import Effect, Explanation, Floats, Ints
+from irframe.api.records import Packed
+from irframe_builtins.image.records import Picture, Region, place
+
+MOST = 3
+_FEW = 16  # so few segments are parts that someone chose, and each stands alone
+_EDGE = 0.25  # of the deepest colour: where a region ends
+_LARGEST = 0.3  # of the image: the level rises until no more than this is above it
+_LEAST = 0.15  # of the largest region's weight
+_LUCK = 1.0  # standard errors: about what noise adds to a segment that is picked for its sign and size
+
+
+def label_map(picture: Picture, regions: Sequence[Region]) -> Ints:
+    """For each pixel of the preview, its place among `regions`, or -1. No full-size mask is made."""
+    height, width, _ = picture.preview.array.shape
+    if not regions:
+        return np.full((height, width), -1)
+    step = picture.step
+    pixels = step * (np.arange(height)[:, None] * picture.shape[1] + np.arange(width))
+    runs = np.concatenate([region.runs.array for region in regions])
+    order = runs[:, 0].argsort()
+    owners = np.repeat(np.arange(len(regions)), [len(region.runs.array) for region in regions])[order]
+    starts, lengths = runs[order].T
+    run = starts.searchsorted(pixels, "right") - 1
+    labels = np.where((run >= 0) & (pixels < (starts + lengths)[run]), owners[run], -1)
+    for lost in np.flatnonzero(np.bincount(labels.ravel() + 1, minlength=len(regions) + 1)[1:] == 0).tolist():
+        row, column = divmod(int(regions[lost].runs.array[0, 0]), picture.shape[1])
+        labels[min(row // step, height - 1), min(column // step, width - 1)] = lost  # it fell between pixels
+    return labels
+
+
+def segments_of(explanation: Explanation) -> list[Region]:
+    return [cast(Region, effect.concept) for effect in explanation.effects]
+
+
+def strengths(explanation: Explanation) -> Floats:
+    """Each effect's colour, from -1 to 1: by its weight for its area or, if there are few, by its weight."""
+    weights, areas = np.array([effect.weight for effect in explanation.effects]), _areas(explanation)
+    if not weights.any() or _stand_alone(explanation):
+        return np.asarray(weights / (np.abs(weights).max(initial=0) or 1))
+    densities = weights / areas
+    # A speck must not set the scale for the rest.
+    deepest = _level(np.abs(densities), areas * (weights != 0), 0.01 * explanation.subject.size)
+    return np.asarray(densities / deepest).clip(-1, 1)
+
+
+def find(
+    explanation: Explanation, total: Callable[[list[int]], tuple[float, float]] | None = None
+) -> list[tuple[Effect, list[int]]]:
+    """The leading regions, each with its places in `effects`. `total` gives the weight and error of some of those."""
+    effects, segments = explanation.effects, segments_of(explanation)
+    alone = _stand_alone(explanation)
+    found = []
+    for group in [[rank] for rank in range(len(effects))] if alone else _connected(explanation):
+        weight = sum(effects[rank].weight for rank in group)
+        error = (
+            total(group)[1] if total and group[1:] else math.hypot(*(effects[rank].stderr for rank in group))
+        )
+        luck = 0 if alone else _LUCK * sum(effects[rank].stderr for rank in group)
+        if abs(weight) - luck > 2 * error:
+            found.append((weight, error, group))
+    found.sort(key=lambda each: -np.float32(abs(each[0])))  # equal but for rounding, they keep their order
+    found = [each for each in found[:MOST] if abs(each[0]) >= (0.02 if alone else _LEAST) * abs(found[0][0])]
+    regions = [_joined([segments[rank] for rank in group]) for *_, group in found]
+    return [
+        (Effect(label=_name(region, regions), weight=weight, stderr=error, concept=region), group)
+        for region, (weight, error, group) in zip(regions, found, strict=True)
+    ]
+
+
+def coordinates(region: Region) -> str:
+    down, across = region.centre
+    return f"{across:.0%} across, {down:.0%} down"
+
+
+def _stand_alone(explanation: Explanation) -> bool:
+    """A tree's effects are the answers to its questions, each of which is about one segment."""
+    return len(explanation.effects) <= _FEW or bool(explanation.tree)
+
+
+def _areas(explanation: Explanation) -> Ints:
+    return np.array([segment.area for segment in segments_of(explanation)])
+
+
+def _level(sizes: Floats, areas: Ints, area: float) -> float:
+    """The size that the largest reach, if they are to cover so much."""
+    order = np.argsort(-sizes)
+    covered = areas[order].cumsum()
+    return float(sizes[order[covered.searchsorted(min(area, covered[-1]))]])
+
+
+def _connected(explanation: Explanation) -> list[list[int]]:
+    from scipy.sparse import coo_array, csgraph
+
+    picture, strength = cast(Picture, explanation.subject), strengths(explanation)
+    crowded = _level(np.abs(strength), _areas(explanation), _LARGEST * picture.size)
+    # The margin keeps segments together that are equal but for rounding.
+    signs = np.sign(strength) * (np.abs(strength) >= 0.999 * max(_EDGE, crowded))
+    labels = label_map(picture, segments_of(explanation))
+    signed = np.append(signs, 0).astype(np.int8)[labels]
+    some, others = [], []
+    for one, other in ((np.s_[:-1], np.s_[1:]), (np.s_[:, :-1], np.s_[:, 1:])):
+        touch = (labels[one] != labels[other]) & (signed[one] * signed[other] > 0)
+        some += labels[one][touch].tolist()
+        others += labels[other][touch].tolist()
+    graph = coo_array((np.ones(len(some)), (some, others)), shape=(len(signs), len(signs)))
+    groups: dict[int, list[int]] = {}
+    for rank, island in enumerate(csgraph.connected_components(graph, directed=False)[1].tolist()):
+        if signs[rank]:
+            groups.setdefault(island, []).append(rank)
+    return list(groups.values())
+
+
+def _name(region: Region, regions: list[Region]) -> str:
+    near = place(region.centre)
+    rivals = [other.area for other in regions if other is not region and place(other.centre) == near]
+    if not rivals:
+        return f"{near} region"
+    if len(rivals) == 1 and max(rivals[0], region.area) > 1.3 * min(rivals[0], region.area):
+        return f"{'larger' if region.area > rivals[0] else 'smaller'} {near} region"
+    return f"region at {coordinates(region)}"
+
+
+def _joined(segments: list[Region]) -> Region:
+    runs = np.concatenate([segment.runs.array for segment in segments])
+    return Region(segments[0].shape, Packed(runs[runs[:, 0].argsort()]))
