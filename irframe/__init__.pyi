@@ -51,7 +51,7 @@ from .errors import IrframeError as IrframeError
 from .explainer import Explainer as Explainer
 from .explainer import explain as explain
 from .models.recognition import adapt as adapt
-from .report.summary import summarise as summarise
+from .report.summarising import summarise as summarise
 from .report.view import View as View
 from .results.explanation import Explanation as Explanation
 from .results.failure import Failure as Failure

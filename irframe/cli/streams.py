@@ -11,7 +11,7 @@ import click
 from irframe.report.safety import printable
 
 _KEYWORDS = "batch_size|categorical|channels|classes|data|derived|frozen|groups|max_queries|outputs|samples|target|top"
-_MORE = "actions|names|id|threshold|n_jobs|scheduler|value_range"
+_MORE = "actions|names|id|column|kind|threshold|n_jobs|scheduler|value_range"
 _SLOTS = "segmenter|occluder|tokeniser|discretiser|sampler|surrogate"
 _KEYWORD = re.compile(rf"(?:^|(?<= ))({_KEYWORDS}|{_MORE}|{_SLOTS})=(?:'([^' ]*)'|(\d+)|(?=[ .,:]|$))")
 

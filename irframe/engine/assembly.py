@@ -72,6 +72,7 @@ def assemble(
         id=space.id,
         modality=modality,
         target=saved_value(model.label(column)),
+        rival=saved_value(model.label(1 - column)) if model.probabilities and model.width == 2 else None,
         prediction=prediction,
         units=model.units,
         decision=None if decider is None or decision is None else saved_value(decider.labels[decision]),

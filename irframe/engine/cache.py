@@ -50,7 +50,7 @@ class PredictionCache:
         found = []
         for batch in self.batches:
             places = np.minimum(batch.keys.searchsorted(keys), len(batch.keys) - 1)
-            (known,) = np.nonzero(batch.keys[places] == keys)
+            (known,) = np.nonzero(new & (batch.keys[places] == keys))  # an adopted batch may repeat a point
             found.append((known, batch.answers[places[known]]))
             new[known] = False
         (fresh,) = np.nonzero(new)

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from irframe.api.arrays import Array
 from irframe.report import trees, waterfall, wording
 from irframe.report.sheet import SIZE, Sheet, measure, wrap
-from irframe.report.style import FAINT, INK, LOWERS, MUTED, NEUTRAL, RAISES, drawable, minus
+from irframe.report.style import CUT_OFF, DASHED, FAINT, INK, LOWERS, MUTED, NEUTRAL, RAISES, drawable, minus
 from irframe.report.view import view_of
 from irframe.results.explanation import Explanation
 
@@ -15,7 +15,8 @@ _WASH = "#f4f5f7"
 
 def bars(sheet: Sheet, explanation: Explanation) -> None:
     steps = waterfall.steps(explanation)
-    low, high = waterfall.extent(steps)
+    cut_off = waterfall.cut_off(explanation)
+    low, high = waterfall.extent(steps, cut_off)
     named = min(0.36 * sheet.width, max(70, *(measure(drawable(step.label)) + 4 for step in steps)))
     valued = min(0.19 * sheet.width, max(measure(drawable(step.value)) + 4 for step in steps))
     valued = max(valued, 42) if view_of(explanation).valued else 0
@@ -34,6 +35,18 @@ def bars(sheet: Sheet, explanation: Explanation) -> None:
     sheet.text(amounts, sheet.y, "effect", 7.5, color=MUTED, ha="right")
     sheet.text(amounts + 4, sheet.y, "95%" * any(step.margin for step in steps), 7.5, color=MUTED)
     top = sheet.y = sheet.y + 8
+    if cut_off is not None:
+        words = waterfall.cut_off_label(cut_off)
+        half = measure(words, 7.5, True) / 2
+        sheet.text(
+            min(max(at(cut_off), left + half - 12), right - half + 12),
+            top - 8,
+            words,
+            7.5,
+            True,
+            color=CUT_OFF,
+            ha="center",
+        )
     previous = None
     for step in steps:
         total, ink = step.kind == "total", MUTED if step.kind == "other" else INK
@@ -56,6 +69,8 @@ def bars(sheet: Sheet, explanation: Explanation) -> None:
             ends = at(step.end - step.reach), at(step.end + step.reach)
             sheet.line([(x, y) for x in ends], INK, marker="|", markeredgewidth=0.7, zorder=3)
         previous, sheet.y = y, sheet.y + height
+    if cut_off is not None:
+        sheet.line([(at(cut_off), top - 2), (at(cut_off), sheet.y)], CUT_OFF, 1, linestyle=DASHED, zorder=2.5)
     ticks = waterfall.ticks(low, high)
     crowded = sum(measure(tick, 7.5) + 6 for _, tick in ticks) > 0.8 * (right - left)
     for place, tick in ticks[:: 1 + crowded]:

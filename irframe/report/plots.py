@@ -42,6 +42,7 @@ def _whole(sheet: Sheet, view: View) -> None:
     _held(sheet, explanation)
     sheet.y += 6
     sheet.paragraph(wording.key(explanation), 7.5, color=MUTED)
+    view.draw_below(sheet)
     _pairs(sheet, explanation)
     if explanation.tree:
         _tree(sheet, explanation)

@@ -94,7 +94,8 @@ class Sheet:
     def line(self, points: Any, colour: str, width: float = 0.7, **keywords: Any) -> None:
         xs, ys = zip(*points, strict=True)
         keywords = {"color": colour, "clip_on": False, "solid_capstyle": "butt", **keywords}
-        self.marks.append(lambda ax, k: ax.plot(xs, ys, linewidth=width * k, markersize=5 * k, **keywords))
+        size = keywords.pop("markersize", 5)
+        self.marks.append(lambda ax, k: ax.plot(xs, ys, linewidth=width * k, markersize=size * k, **keywords))
 
     def shape(self, points: Any, colour: str, **keywords: Any) -> None:
         keywords = {"facecolor": colour, "edgecolor": "none", "clip_on": False, **keywords}
@@ -193,6 +194,14 @@ def wrap(text: str, width: float, size: float = SIZE, bold: bool = False) -> lis
     cut = words(drawable(text), width, size, bold)
     lines = rows(cut, [measure(word, size, bold) for word in cut], width)
     return [line for row in lines if (line := "".join(row).strip())]
+
+
+def fitted(text: str, width: float, size: float = SIZE, bold: bool = False) -> str:
+    """As much of any text as fits on one `drawable` line."""
+    if measure(whole := drawable(text), size, bold) <= width:
+        return whole
+    letters = regex.findall(r"\X", whole)
+    return "".join(rows(letters, [measure(each, size, bold) for each in letters], width - size)[0]) + "…"
 
 
 def _font(text: str, bold: bool) -> dict[str, Any]:

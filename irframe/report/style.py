@@ -12,7 +12,9 @@ if TYPE_CHECKING:
 # Okabe and Ito's colours, which stay apart under each kind of colour blindness.
 PALETTE = ("#0072b2", "#d55e00", "#009e73", "#e69f00", "#cc79a7", "#56b4e9")
 RAISES, LOWERS = PALETTE[:2]
+CUT_OFF = "#b0508a"  # their purple, made dark enough for text
 INK, MUTED, NEUTRAL, FAINT = "#1d2630", "#5c6773", "#9aa4af", "#e3e7eb"
+DASHED = (0, (3, 2))
 
 _FAMILY = "DejaVu Sans"  # comes with matplotlib
 

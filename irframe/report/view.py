@@ -87,9 +87,9 @@ class View:
         return 0
 
     @classmethod
-    def topic_called(cls, given: str, spec: Any) -> str:
+    def topic_called(cls, given: str | int, spec: Any) -> str:
         """The topic that a user means by another of its names."""
-        return given
+        return str(given)
 
     def terminal(self) -> "Text | None":
         """The instance, above the bars."""
@@ -106,6 +106,17 @@ class View:
     def draw_on(self, ax: "Axes") -> bool:
         """Draw the main panel in coordinates of its own, or return False to have `draw` fitted to the axes."""
         return False
+
+    def html_below(self) -> str:
+        """Sections below the bars, as safe markup."""
+        return ""
+
+    def draw_below(self, sheet: "Sheet") -> None:
+        """Draw any panels below the bars."""
+
+    def searched(self) -> bool:
+        """Whether counterfactuals were looked for."""
+        return bool(self.explanation.tree) and self.explanation.decision is not None
 
     def changes(self, other: Counterfactual) -> list[Change]:
         return []

@@ -3,8 +3,12 @@
 import math
 from typing import Literal, NamedTuple
 
+import numpy as np
+
+from irframe.api.units import log_odds
 from irframe.report import wording
 from irframe.report.safety import name
+from irframe.report.style import minus
 from irframe.report.view import view_of
 from irframe.results.explanation import Explanation
 from irframe.results.parts import Effect
@@ -68,9 +72,29 @@ def ticks(low: float, high: float) -> list[tuple[float, str]]:
     return [(place, wording.numerals(100 * gap)(place)) for place in places]
 
 
-def extent(rows: list[Step]) -> tuple[float, float]:
-    """The range that holds every bar and interval, with a little room on each side."""
-    low = min(min(row.start, row.end - row.reach) for row in rows)
-    high = max(max(row.start, row.end + row.reach) for row in rows)
+def cut_off(explanation: Explanation) -> float | None:
+    """Where the decision changes, on the scale of the bars."""
+    cut = explanation.threshold
+    if cut is None or explanation.units == "label":
+        return None
+    value = float(log_odds(np.array(cut.value))) if explanation.units == "log-odds" else cut.value
+    if cut.target == explanation.target:
+        return value
+    return explanation.for_rival(value) if cut.target == explanation.rival else None
+
+
+def cut_off_label(value: float) -> str:
+    return "cut-off " + minus(format(value, ".4g" if abs(value) < 1000 else ",.10g"))
+
+
+def extent(rows: list[Step], cut_off: float | None = None) -> tuple[float, float]:
+    """The range that holds every bar and interval, and the cut-off."""
+    ends = [end for row in rows for end in (row.start, row.end - row.reach, row.end + row.reach)]
+    ends += [] if cut_off is None else [cut_off]
+    return padded(min(ends), max(ends))
+
+
+def padded(low: float, high: float) -> tuple[float, float]:
+    """A range with a little room on each side."""
     room = 0.04 * (high - low) if high - low > 1e-12 * abs(high) else 0.5 * abs(high) or 0.5
     return low - room, high + room

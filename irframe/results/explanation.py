@@ -43,6 +43,8 @@ class Explanation(Part, frozen=True, kw_only=True):
     modality: str
     target: Value
     """The class that is explained, or None for a lone score."""
+    rival: Value = None
+    """Of the probabilities of two classes, the other class. Its weights are these with their signs turned."""
     prediction: float
     units: Units
     decision: Value
@@ -84,6 +86,10 @@ class Explanation(Part, frozen=True, kw_only=True):
                 raise ValueError("a node of its tree has no such child")
         if not all(1 <= rank <= len(self.effects) for tie in self.ties for rank in tie.ranks):
             raise ValueError("a tie names a rank that it does not have")
+
+    def for_rival(self, output: float) -> float:
+        """An output for the target as the `rival`'s, or the reverse."""
+        return (self.units in ("probability", "label")) - output
 
     def predict(self, rows: Any) -> Floats:
         """The surrogate's output for any rows of a table."""

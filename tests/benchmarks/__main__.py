@@ -5,7 +5,7 @@ import warnings
 
 import click
 
-NAMES = ("speed", "fidelity", "counterfactuals", "noise", "curves", "components", "devices")
+NAMES = ("speed", "fidelity", "counterfactuals", "recourse", "noise", "curves", "components", "devices")
 
 
 @click.command(help=__doc__)

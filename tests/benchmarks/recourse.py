@@ -37,6 +37,7 @@ CASES = {
     "recidivism": ("yes", {"priors_count": "down", "charge_degree": "any", "length_of_stay_days": "down"}),
     "wine-red": (False, {"alcohol": "up", "sulphates": "up", "volatile acidity": "down"}),
     "credit": (True, {"debt": "down", "years": "up", "cards": "any", "home": "any"}),
+    "cancer": (0, None),  # any of its 30 columns, which is too many for exhaustive search
 }
 _MOST_COMBINATIONS = 30_000
 
@@ -100,23 +101,20 @@ def exhaustive(model, train, row, actions):
     return pd.Series(costs[model.predict(rows) == 0]).min()
 
 
-def reducible(model, train, row, changed):
-    """Whether a change can be dropped, or moved to any value of the data that is nearer the row's own."""
+def reducible(model, train, row, changed, actions):
+    """Whether a change can be dropped, or moved to any allowed value of the data that is nearer the row's own."""
     for name in changed.columns[(changed.iloc[0] != row).to_numpy()]:
-        own, new, values = row[name], changed[name].iloc[0], np.unique(train[name])
+        own, new, values = row[name], changed[name].iloc[0], allowed(train[name], row[name], actions[name])
         nearer = (
             [] if train[name].dtype == object else values[(values > min(own, new)) & (values < max(own, new))]
         )
-        yield name, changed.iloc[[0] * (len(nearer) + 1)].assign(**{name: [own, *nearer]})
+        if (model.predict(changed.iloc[[0] * (len(nearer) + 1)].assign(**{name: [own, *nearer]})) == 0).any():
+            return True
+    return False
 
 
-def ours(model, train, rows, actions):
-    explainer = irframe.Explainer(model, train, actions=actions)
-    for place in range(len(rows)):
-        yield [each.instance for each in explainer.explain(rows.iloc[[place]]).counterfactuals]
-
-
-def dice(model, train, labels, rows, actions, method):
+def dice(model, train, labels, actions):
+    """DiCE's default method, at its default settings, as a function of a row."""
     import dice_ml
     from raiutils.exceptions import UserConfigValidationException
 
@@ -124,79 +122,111 @@ def dice(model, train, labels, rows, actions, method):
     data = dice_ml.Data(
         dataframe=train.assign(label=labels), continuous_features=amounts, outcome_name="label"
     )
-    explainer = dice_ml.Dice(data, dice_ml.Model(model=model, backend="sklearn"), method=method)
-    for place in range(len(rows)):
-        row, ranges = rows.iloc[place], {}
-        for name in set(actions) & set(amounts):
-            values = allowed(train[name], row[name], actions[name])
-            values = values if isinstance(actions[name], tuple) else np.append(values, row[name])
-            ranges[name] = [values.min(), values.max()]
-        np.random.seed(place)  # noqa: NPY002
+    explainer = dice_ml.Dice(data, dice_ml.Model(model=model, backend="sklearn"), method="random")
+    extremes = {name: (train[name].min(), train[name].max()) for name in amounts if name in actions}
+
+    def suggest(row):
+        ranges = {}
+        for name, (low, high) in extremes.items():
+            own = row[name].iloc[0]
+            ways = {"up": (own, max(high, own)), "down": (min(low, own), own), "any": (low, high)}
+            ranges[name] = list(ways.get(actions[name], actions[name]))
+        np.random.seed(0)  # noqa: NPY002  its own random_seed gives all numeric columns the same draws
         try:
             with contextlib.redirect_stdout(io.StringIO()), contextlib.redirect_stderr(io.StringIO()):
                 found = explainer.generate_counterfactuals(
-                    rows.iloc[[place]],
-                    3,
-                    features_to_vary=list(actions),
-                    permitted_range=ranges,
-                    **DICE[method],
-                )
+                    row, 3, features_to_vary=list(actions), permitted_range=ranges
+                ).cf_examples_list[0]
         except UserConfigValidationException:  # its way of finding none
-            yield []
-            continue
-        frame = found.cf_examples_list[0].final_cfs_df_sparse
-        frame = (found.cf_examples_list[0].final_cfs_df if frame is None else frame)[train.columns]
-        yield [frame.iloc[[each]].astype(train.dtypes) for each in range(len(frame))]
+            return []
+        frame = (found.final_cfs_df if found.final_cfs_df_sparse is None else found.final_cfs_df_sparse)[
+            train.columns
+        ]
+        return [frame.iloc[[each]].astype(train.dtypes) for each in range(len(frame))]
+
+    return suggest
 
 
-DICE = {"random": {}}
+def timed(work, *arguments):
+    start = time.process_time()
+    return work(*arguments), time.process_time() - start
+
+
+def judged(model, train, row, actions, found):
+    valid = [each for each in found if model.predict(each)[0] == 0]
+    marks = {"found": bool(valid), "false": len(found) - len(valid)}
+    if not valid:
+        return marks
+    costs = [
+        sum(shift(train[name], row[name], each[name].to_numpy())[0] for name in actions) for each in valid
+    ]
+    return marks | {
+        "reducible": np.mean([reducible(model, train, row, each, actions) for each in valid]),
+        "columns": np.mean([(each.iloc[0] != row).sum() for each in valid]),
+        "cost": min(costs),
+    }
 
 
 def measure(name, kind, count, rival=True):
+    """A row of figures for each declined row."""
     train, labels, model, declined = fitted(name, kind)
-    actions, rows = CASES[name][1], declined[:count]
-    contenders = {"irframe": ours(model, train, rows, actions)}
-    if rival:
-        contenders["DiCE"] = dice(model, train, labels, rows, actions, "random")
-    records = []
-    for _, row in rows.iterrows():
-        least = exhaustive(model, train, row, actions)
-        for who, suggestions in contenders.items():
-            start = time.process_time()
-            found = next(suggestions)
-            seconds = time.process_time() - start
-            valid = [each for each in found if model.predict(each)[0] == 0]
-            costs = [sum(shift(train[c], row[c], each[c].to_numpy())[0] for c in actions) for each in valid]
-            smaller = [
-                any(
-                    (model.predict(tried[_permitted(tried[c], row[c], actions[c])]) == 0).any()
-                    for c, tried in reducible(model, train, row, each)
-                )
-                for each in valid
-            ]
-            records.append(
-                {
-                    "who": who,
-                    "possible": not np.isnan(least),
-                    "found": bool(valid),
-                    "found if possible": np.nan if np.isnan(least) else bool(valid),
-                    "false": len(found) - len(valid),
-                    "reducible": np.mean(smaller) if valid else np.nan,
-                    "columns": np.mean([(each.iloc[0] != row).sum() for each in valid]) if valid else np.nan,
-                    "cost": min(costs, default=np.nan),
-                    "least cost": least if valid else np.nan,
-                    "seconds": seconds,
-                }
-            )
-    return pd.DataFrame(records).set_index("who").astype(float).groupby("who", sort=False).mean()
+    rows, actions = declined[:count], CASES[name][1] or dict.fromkeys(train, "any")
+    acting, plain = (irframe.Explainer(model, train, actions=each) for each in (actions, None))
+    for explainer in (acting, plain):  # as DiCE's set-up is not timed
+        explainer.explain(declined[-1:])
+    theirs, records = dice(model, train, labels, actions) if rival else None, []
+    for place, (_, row) in enumerate(rows.iterrows()):
+        e, seconds = timed(acting.explain, rows.iloc[[place]])
+        without, explaining = timed(plain.explain, rows.iloc[[place]])
+        record = judged(model, train, row, actions, [each.instance for each in e.counterfactuals])
+        record |= {"seconds": seconds, "explaining": explaining, "queries": e.queries - without.queries}
+        record["least cost"] = exhaustive(model, train, row, actions) if CASES[name][1] else np.nan
+        if theirs:
+            found, seconds = timed(theirs, rows.iloc[[place]])
+            marks = judged(model, train, row, actions, found) | {"seconds": seconds}
+            record |= {f"DiCE {mark}": value for mark, value in marks.items()}
+        records.append(record)
+    together, explaining = (timed(each.explain_many, rows)[1] / len(rows) for each in (acting, plain))
+    return pd.DataFrame(records, dtype=float).assign(together=together, explaining_together=explaining)
 
 
-def _permitted(values, own, action):
-    return (values == own) | values.between(*action) if isinstance(action, tuple) else values.notna()
+def quality(rows):
+    possible, both = rows.dropna(subset="least cost"), rows.dropna(subset=["cost", "DiCE cost"])
+    return {
+        "found if possible": possible["found"].mean(),
+        "cost over least": possible["cost"].sum() / possible["least cost"][possible["cost"].notna()].sum(),
+        **{whose + mark: rows[whose + mark].mean() for mark in ("found", "false") for whose in ("", "DiCE ")},
+        **{
+            whose + mark: both[whose + mark].mean()
+            for mark in ("columns", "cost", "reducible")
+            for whose in ("", "DiCE ")
+        },
+        "median queries": rows["queries"].median(),
+    }
+
+
+def speed(rows):
+    """DiCE's time over irframe's. Its mean is that of a few very slow rows, so its median is given too."""
+    times = {
+        "one by one": rows["seconds"],
+        "search alone": rows["seconds"] - rows["explaining"],
+        "together": rows["together"],
+        "search alone, together": rows["together"] - rows["explaining_together"],
+    }
+    return {
+        (average, how): rows["DiCE seconds"].agg(average) / ours.agg(average)
+        for average in ("mean", "median")
+        for how, ours in times.items()
+    }
 
 
 def run(quick=False):
-    pairs = [("credit", "boosted")] if quick else [(name, kind) for name in CASES for kind in tables.MODELS]
-    frame = pd.concat({pair: measure(*pair, 2 if quick else 20) for pair in pairs})
-    yield frame
-    yield frame.groupby("who", sort=False).mean()
+    pairs = [("credit", "mlp")] if quick else [(name, kind) for name in CASES for kind in tables.MODELS]
+    measured = {pair: measure(*pair, 2 if quick else 32) for pair in pairs}
+    everything = pd.concat(measured.values(), ignore_index=True)
+    yield pd.DataFrame(
+        {pair: quality(rows) for pair, rows in (measured | {("all", ""): everything}).items()}
+    ).T
+    ratios = pd.DataFrame({pair: speed(rows) for pair, rows in measured.items()}).T
+    ratios.loc[("all", ""), :] = np.exp(np.log(ratios).mean())
+    yield ratios

@@ -5,7 +5,7 @@ import pytest
 pytest.importorskip("lime")
 pytest.importorskip("lightgbm")
 
-from tests.benchmarks import counterfactuals, fidelity
+from tests.benchmarks import counterfactuals, fidelity, recourse
 
 
 def test_the_default_is_more_faithful_than_lime_around_the_row():
@@ -18,3 +18,9 @@ def test_rows_get_counterfactuals_and_none_is_false():
     measured = counterfactuals.measure("cancer", "boosted", 10)
     assert measured["rows with one"] >= 0.9
     assert measured["false"] == 0
+
+
+def test_recourse_is_found_where_exhaustive_search_finds_it_and_costs_little_more():
+    rows = recourse.measure("credit", "mlp", 4, rival=False)
+    assert rows["found"].all() and not rows["false"].any() and not rows["reducible"].any()
+    assert rows["cost"].sum() < 1.2 * rows["least cost"].sum()

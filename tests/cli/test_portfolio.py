@@ -6,6 +6,8 @@ import pandas as pd
 import pytest
 
 import irframe
+from irframe.cli.saved import read_results
+from irframe.report.export import to_csv
 
 INPUTS = "test.csv --data train.csv --model model.joblib"
 
@@ -43,3 +45,18 @@ def test_flags_and_a_spec_give_the_same_actions_and_names(cli, pipeline):
     assert any(each.label.startswith("if Age, in years were") for each in e.counterfactuals)
     assert e.counterfactuals == cli.explanation(f"{INPUTS} --row {row} --spec spec.toml").counterfactuals
     assert "In --action: Unknown column" in cli.refusal(f"explain {INPUTS} --row 0 --action aeg=up")
+
+
+def test_a_summarys_tables_and_plots_are_those_that_python_gives(cli, ids):
+    cli.ok(f"explain {INPUTS} --id Customer --samples 200 -o all.jsonl --name", "age==Age")
+    summary = irframe.summarise(read_results(Path("all.jsonl")))
+    assert 'Instance 2 ("002") failed' in cli.ok("summarise all.jsonl --matrix --target bad -o matrix.csv")
+    matrix = pd.read_csv("matrix.csv", dtype={"id": str}).set_index("id")
+    assert matrix.index.tolist() == ids[:2] + ids[3:] and "'=Age" in matrix
+    assert matrix.to_numpy() == pytest.approx(summary.matrix(target="bad").to_numpy())
+    assert cli.ok("summarise all.jsonl --reasons --top 2") == to_csv(summary.reasons(2))
+    cli.ok("summarise all.jsonl --long -o long.csv --kind dependence --column age -o age.svg")
+    assert "\n0,000," in Path("long.csv").read_text() and "=Age" in Path("age.svg").read_text()
+    assert "classes differ" in cli.run("summarise all.jsonl --matrix").stderr
+    assert "one of" in cli.refusal("summarise all.jsonl --matrix --reasons")
+    assert ".png" in cli.refusal("summarise all.jsonl --kind beeswarm")

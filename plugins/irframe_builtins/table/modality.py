@@ -37,7 +37,7 @@ class Table(Modality):
         "slime": _BINS | {"sampler": "slime", "samples": 1000},
         "rules": {"discretiser": "none", "surrogate": "tree"},
     }
-    records = ("irframe_builtins.table.records:Row", "irframe_builtins.table.records:Conditions")
+    records = tuple(f"irframe_builtins.table.records:{name}" for name in ("Row", "Conditions", "Curves"))
     view = "irframe_builtins.table.view:TableView"
 
     frozen: _Names | None = None

@@ -10,13 +10,12 @@ import pandas as pd
 
 from irframe import Array, Spec, Table
 from irframe.errors import SpecError, unknown
-from irframe_builtins.table.actions import Actions
 from irframe_builtins.table.codecs import codec_for
 from irframe_builtins.table.containers import SparseContainer, open_table
 from irframe_builtins.table.identifiers import identifier, set_aside, with_index
 from irframe_builtins.table.reference import Reference
 from irframe_builtins.table.rows import Cells, read_row
-from irframe_builtins.table.space import TableSpace
+from irframe_builtins.table.space import Shared, TableSpace
 
 _SPARSE_COLUMNS = 2000
 
@@ -34,8 +33,7 @@ class Opener:
             set_aside(spec.id, self.container, model_columns)
         wide = isinstance(self.container, SparseContainer) and data.shape[1] > _SPARSE_COLUMNS
         self.wide = data if wide else None
-        self.reference = None if wide else Reference(data, self.container, spec)
-        self.actions = self.reference and Actions(self.reference, spec.actions)
+        self.shared = None if wide else Shared.of(Reference(data, self.container, spec), spec)
 
     def read(self, instance: Any, column: str | None) -> Cells:
         cells = read_row(with_index(instance, column))
@@ -58,9 +56,7 @@ class Opener:
             isinstance(cells.values, Mapping) and self.model_columns and self.model_columns[0] in cells.values
         ):
             cells = Cells(cells.aligned(self.model_columns, True, len(self.model_columns)), "array")
-        if self.reference and self.actions:
-            return TableSpace(self.reference, self.actions, cells, spec)
-        return self._narrowed(cells, spec)
+        return TableSpace(self.shared, cells, spec) if self.shared else self._narrowed(cells, spec)
 
     @cached_property
     def _always_varied(self) -> Array:
@@ -88,8 +84,7 @@ class Opener:
         cells = cells.as_sparse(width)
         container = copy.copy(self.container)
         container.names = np.union1d(cells.values.indices, self._always_varied).tolist()
-        reference = Reference(self.wide, container, self.spec)
-        space = TableSpace(reference, Actions(reference, spec.actions), cells, spec)
+        space = TableSpace(Shared.of(Reference(self.wide, container, self.spec), spec), cells, spec)
         space.family = None
         space.warnings += (
             f"Of the {width:,} columns, {len(container.names):,} were varied: those that are not zero in the row, "

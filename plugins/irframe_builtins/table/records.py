@@ -9,7 +9,7 @@ import numpy as np
 
 from irframe.api.arrays import Bools, Floats
 from irframe.api.cells import Condition
-from irframe.api.records import Concept, Record, Subject, Value, saved_value
+from irframe.api.records import Concept, Details, Record, Subject, Value, saved_value
 from irframe.errors import InputError, blame
 from irframe_builtins.table.names import ZONE, Categories, Kind, RowForm, one_hot_level
 
@@ -134,3 +134,31 @@ class Row(Record, Subject, frozen=True, omit_defaults=True, tag="row"):
         from irframe_builtins.table.restoring import restore
 
         return restore(self)
+
+
+class Curve(msgspec.Struct, frozen=True, gc=False, forbid_unknown_fields=True):
+    """The model's outputs for the target as one column takes several values, and the rest of the row stays."""
+
+    label: str
+    values: tuple[str, ...]
+    """In words."""
+    places: tuple[float, ...] | None
+    """The values as rising numbers, as `irframe.Column` codes them, unless they are categories."""
+    outputs: tuple[float, ...]
+    own: int | None
+    """Which value is the row's own, unless that is missing."""
+
+    def __post_init__(self) -> None:
+        count = len(self.values)
+        if (
+            not 0
+            <= (self.own or 0)
+            < count
+            == len(self.outputs)
+            == len(self.values if self.places is None else self.places)
+        ):
+            raise ValueError("a curve needs an output for each value")
+
+
+class Curves(Record, Details, frozen=True, tag="curves"):
+    curves: list[Curve]

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Hashable, Sequence
-from typing import Any, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 import pandas as pd
@@ -13,6 +13,7 @@ from irframe.api.records import Value, fingerprint, saved_value
 from irframe.api.sampling import Answers, Draws, Locality, Sample
 from irframe.api.space import Concepts, Space
 from irframe.errors import SpecError, brief, joined, listed
+from irframe_builtins.table import curves
 from irframe_builtins.table.actions import Actions
 from irframe_builtins.table.codecs import Codec, Levels, array_of
 from irframe_builtins.table.containers import SparseContainer
@@ -32,13 +33,27 @@ _RECOURSE_QUERIES = 32_768
 _WORD = re.compile(r"\w{3,}")
 
 
+class Shared(NamedTuple):
+    """What all the rows that are explained against one set of data have in common."""
+
+    reference: Reference
+    actions: Actions
+    tracer: curves.Tracer
+
+    @classmethod
+    def of(cls, reference: Reference, spec: Spec) -> "Shared":
+        return cls(reference, Actions(reference, spec.actions), curves.Tracer(reference))
+
+
 class TableSpace(Space):
     coarser = "Group or freeze some columns."
 
-    def __init__(self, reference: Reference, actions: Actions, cells: Cells, spec: Spec) -> None:
+    def __init__(self, shared: Shared, cells: Cells, spec: Spec) -> None:
         assert spec.discretiser
+        reference, actions, _ = self.shared = shared
         self.reference, self.row_form, self.spec = reference, cells.form, spec
-        self.actions, self.wants_counterfactuals = actions, spec.actions is not None
+        self.wants_counterfactuals = spec.actions is not None
+        self.reserve = 0 if spec.samples else curves.QUERIES
         self.learns_from = spec.discretiser.can.learns_from
         self.piloted = self.learns_from in ("model", "neighbourhood")
         self.container = reference.container
@@ -185,7 +200,8 @@ class TableSpace(Space):
     def moves(self, points: Array) -> Moves:
         budget = _RECOURSE_QUERIES if self.wants_counterfactuals else self.budget
         possible = self._derivable if self.reference.derived else None
-        return Moves(self.actions.around(self.locality), budget, possible=possible, scope=self.actions.scope)
+        actions = self.shared.actions
+        return Moves(actions.around(self.locality), budget, possible=possible, scope=actions.scope)
 
     def follow_up(self, trace: Trace, oracle: Oracle, budget: int) -> Task[dict[str, Any]]:
         if self.wants_counterfactuals and not oracle.decider(trace.design.column):
@@ -193,8 +209,10 @@ class TableSpace(Space):
                 "actions= looks for changes that flip a decision, and this model only gives a value. "
                 "Say where it decides with threshold=."
             )
-        yield from ()
-        return {}
+        if self.spec.samples:  # which is then the number of queries
+            return {}
+        room = budget - oracle.queries
+        return {"details": (yield from self.shared.tracer.curves(trace, oracle, self.varied_codecs, room))}
 
     def _derivable(self, points: Array) -> Bools:
         """Which points lose no derived value, as a division by zero would."""

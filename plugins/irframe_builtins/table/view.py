@@ -2,14 +2,17 @@
 
 from collections.abc import Mapping, Sequence
 from functools import cached_property
-from typing import Any, cast
+from typing import TYPE_CHECKING, Any, cast
 
 import numpy as np
 
 from irframe import Counterfactual, Effect
 from irframe.api.records import Value
+from irframe.report import wording
 from irframe.report.safety import name, quoted
+from irframe.report.style import MUTED
 from irframe.report.view import Change, View
+from irframe_builtins.table import charts
 from irframe_builtins.table.names import (
     level_in_words,
     one_hot_level,
@@ -18,8 +21,12 @@ from irframe_builtins.table.names import (
     readable,
     title,
 )
-from irframe_builtins.table.records import Conditions, Row
+from irframe_builtins.table.records import Conditions, Curves, Row
 
+if TYPE_CHECKING:
+    from irframe.report.sheet import Sheet
+
+_CURVES = "If one column were different"
 _Columns = Sequence[str | int]
 
 
@@ -64,8 +71,26 @@ class TableView(View):
         return self._positions[cast(Conditions, effect.concept).columns[0]]
 
     @classmethod
-    def topic_called(cls, given: str, spec: Any) -> str:
+    def topic_called(cls, given: str | int, spec: Any) -> str:
         return readable(given, (spec and spec.names) or {})
+
+    def html_below(self) -> str:
+        from irframe.report.page import render
+
+        if not self._charts:
+            return ""
+        box = {"width": charts.WIDTH, "height": charts.HEIGHT}
+        template = "irframe_builtins.table:view.html.j2"
+        return render(template, heading=_CURVES, charts=self._charts, key=self._charts_key(), **box)
+
+    def draw_below(self, sheet: "Sheet") -> None:
+        if self._charts:
+            sheet.heading(_CURVES)
+            charts.draw(sheet, self._charts)
+            sheet.paragraph(self._charts_key(), 7.5, color=MUTED)
+
+    def searched(self) -> bool:
+        return self.explanation.spec.actions is not None or super().searched()
 
     def changes(self, other: Counterfactual) -> list[Change]:
         new = cast(Row, other.subject)
@@ -77,6 +102,23 @@ class TableView(View):
             Change(name(self._title(part)), self._words(part, self._cells), self._words(part, after))
             for part in changed
         ][:20]
+
+    @cached_property
+    def _charts(self) -> list[charts.Chart]:
+        details = self.explanation.details
+        return (
+            charts.charts(self.explanation, details.curves)
+            if isinstance(details, Curves) and details.curves
+            else []
+        )
+
+    def _charts_key(self) -> str:
+        return (
+            f"Each dot is the model's own {wording.output(self.explanation)} when that one column is changed and the "
+            "rest of the case stays as it is. The large dot is this case"
+            + ", and the dashed line the cut-off" * bool(self._charts[0].cut_off)
+            + ". Only some values were tried."
+        )
 
     def _title(self, part: _Columns) -> str:
         """Of one column, or of the columns of a one-hot group."""
