@@ -19,7 +19,7 @@ def measure(name, kind, count):
         "rows with one": np.mean([bool(e.counterfactuals) for e in explanations]),
         "false": sum(old == new for (old, _), new in zip(found, decisions, strict=True)),
         "fewest changes": np.mean(
-            [len(e.counterfactuals[0].changes) for e in explanations if e.counterfactuals]
+            [min(len(each.changes) for each in e.counterfactuals) for e in explanations if e.counterfactuals]
         ),
         "precision": np.mean([e.rules[0].precision for e in explanations]),
         "queries": np.mean([e.queries for e in explanations]),

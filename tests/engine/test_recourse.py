@@ -1,6 +1,7 @@
 """Suggestions under actions=, against planted rules and exhaustive search."""
 
 import itertools
+import pickle
 
 import numpy as np
 import pandas as pd
@@ -231,6 +232,13 @@ def test_the_search_keeps_within_max_queries_and_replays():
 def test_an_action_that_cannot_be_meant_is_refused_before_any_query(settings, message):
     with pytest.raises(irframe.IrframeError, match=message):
         irframe.Explainer(any_of_four, LOANS, **settings)
+
+
+def test_an_explainer_with_actions_pickles():
+    explainer = irframe.Explainer(
+        any_of_four, LOANS, threshold=0.5, actions={"duration": (6, 36), "purpose": ["car"]}
+    )
+    assert pickle.loads(pickle.dumps(explainer)).explain(ROW) == explainer.explain(ROW)
 
 
 def test_a_score_needs_its_cut_off():

@@ -1,6 +1,6 @@
 """`actions=`: which columns a counterfactual may change, which way, and to what."""
 
-from collections.abc import Callable, Hashable, Mapping, Sequence
+from collections.abc import Hashable, Mapping, Sequence
 from functools import cached_property
 from typing import Any, NamedTuple
 
@@ -27,14 +27,27 @@ _FORMS = '"up", "down", "any", a range such as (6, 36), or a list of values'
 class _Action(NamedTuple):
     """What one entry allows of one coded column."""
 
-    position: Callable[[Floats], Floats]
-    """The order in which it goes up or down."""
     way: int = 0
-    allows: Callable[[Floats], Bools] | None = None
+    low: float = -np.inf
+    high: float = np.inf
+    only: Sequence[float] | None = None
     stated: Sequence[float] = ()
     """Numbers that the user gave, which need not be in the data."""
-    flag: bool = False
-    """It is about one flag of a one-hot group, which most changes of the group leave alone."""
+    flag: Floats | None = None
+    """If it is about one flag of a one-hot group: that flag's state under each of the group's codes."""
+
+    def judge(self, percentiles: Percentiles, own: Floats, values: Floats) -> tuple[Bools, Bools]:
+        """Which values it allows, and which are a change to what it is about."""
+        if self.flag is None:
+            steps, moved = (
+                percentiles.position(values) - percentiles.position(own),
+                np.ones(len(values), bool),
+            )
+        else:
+            own, values = (self.flag[codes.astype(np.intp)] for codes in (own, values))
+            steps, moved = values - own, values != own
+        fits = (values >= self.low) & (values <= self.high) & ((np.sign(steps) == self.way) | (not self.way))
+        return (fits if self.only is None else fits & np.isin(values, self.only)) | ~moved, moved
 
 
 class Actions:
@@ -44,12 +57,13 @@ class Actions:
         self.reference, self.given = reference, given
         self.codecs = [reference.codecs[index] for index in reference.varied.tolist()]
         named = [self.codecs[column].column for column in (self._actions if given else ())]
-        self.scope = f"allowed change to {listed((each.name for each in named), 12)}" if given else "change"
+        self.scope = "allowed " * (given is not None) + "change"
+        self.scope += f" to {listed((each.name for each in named), 12)}" * bool(named)
         self.warnings = tuple(
             f"No change to {self.codecs[column].column.name} is suggested, since its values are other people's. "
             "List those that it may take in actions=."
             for column, actions in (self._actions.items() if given else ())
-            if actions[0].allows is _nothing
+            if actions[0].only == ()
         )
 
     def around(self, locality: Locality) -> list[Alternatives]:
@@ -71,11 +85,8 @@ class Actions:
     def _allows(self, column: int, own: Floats, values: Floats) -> Bools:
         allowed, moved = np.isfinite(values), np.zeros(len(values), bool)
         for action in self._actions.get(column, ()):
-            steps = np.sign(action.position(values) - action.position(own))
-            fits = (steps == action.way) | (not action.way)
-            fits &= action.allows(values) if action.allows else True
-            still = (steps == 0) & action.flag
-            allowed, moved = allowed & (fits | still), moved | ~still
+            fits, changes = action.judge(self._percentiles[column], own, values)
+            allowed, moved = allowed & fits, moved | changes
         if isinstance(codec := self.codecs[column], OneHot):
             allowed &= ~np.isin(
                 values, [code for name, code in _levels(codec).items() if name in _MISSING_FLAGS]
@@ -103,7 +114,7 @@ class Actions:
     def _actions(self) -> dict[int, list[_Action]]:
         if self.given is None:
             public = (column for column, codec in enumerate(self.codecs) if not codec.column.private)
-            return {column: [_Action(self._percentiles[column].position)] for column in public}
+            return {column: [_Action()] for column in public}
         actions: dict[int, list[_Action]] = {}
         for key, value in self.given.items():
             for index, flag in self.reference.meant_by(key, "actions"):
@@ -136,9 +147,9 @@ def _read(key: str, given: Any, percentiles: Percentiles, flag: Hashable | None)
             f"In actions=: the categories of {key!r} have no order, so it cannot go up or down. "
             "List the values that it may take, or give it an ordered categorical dtype."
         )
-    action = _Action(percentiles.position, way or 0)
+    action = _Action(way or 0)
     if not items:
-        return action if not codec.column.private else action._replace(allows=_nothing)
+        return action if not codec.column.private else action._replace(only=())
     ranged = codec.column.ordered and len(items) == 2
     coded = {
         place: _coded(key, item, codec)
@@ -149,7 +160,7 @@ def _read(key: str, given: Any, percentiles: Percentiles, flag: Hashable | None)
     if not ranged:
         if len(stated) < len(items):
             raise SpecError(f"In actions=: the column {key!r} cannot hold all of {brief(items)}.")
-        return action._replace(allows=lambda values: np.isin(values, stated), stated=stated)
+        return action._replace(only=stated, stated=stated)
     low, high = (coded[place][0] if place in coded else end for place, end in enumerate((-np.inf, np.inf)))
     least, most = codec.extremes
     if low > high or high < least or low > most:
@@ -158,11 +169,7 @@ def _read(key: str, given: Any, percentiles: Percentiles, flag: Hashable | None)
     ends = [
         end for end in stated if least < end < most and (codec.column.kind != "integer" or end.is_integer())
     ]
-    return action._replace(allows=lambda values: (values >= low) & (values <= high), stated=ends)
-
-
-def _nothing(values: Floats) -> Bools:
-    return np.zeros(len(values), bool)
+    return action._replace(low=low, high=high, stated=ends)
 
 
 def _is_way(item: Any, codec: Codec, alone: bool) -> bool:
@@ -174,11 +181,7 @@ def _of_flag(key: str, codec: OneHot, flag: Hashable, way: int, items: list[Any]
     if any(item not in (0, 1) for item in items):
         raise SpecError(f"In actions=: the flag {key!r} is 0 or 1, not {brief(items)}.")
     states = np.append(codec.patterns[:, codec.sources.index(flag)], np.nan)
-
-    def state(codes: Floats) -> Floats:
-        return states[codes.astype(np.intp)]
-
-    return _Action(state, way, lambda codes: np.isin(state(codes), items or (0, 1)), flag=True)
+    return _Action(way, only=items or None, flag=states)
 
 
 def _levels(codec: Codec) -> dict[str, float]:
