@@ -11,6 +11,7 @@ from .api.arrays import Ints as Ints
 from .api.cells import Cell as Cell
 from .api.cells import Condition as Condition
 from .api.cells import Evidence as Evidence
+from .api.cells import Spline as Spline
 from .api.choice import Capabilities as Capabilities
 from .api.fitting import Design as Design
 from .api.fitting import Fit as Fit

@@ -91,6 +91,30 @@ class Cell:
         return ~inside if self.negated else inside
 
 
+@attrs.frozen(eq=False)
+class Spline:
+    """A function of one coded column. It is straight between its knots, and level beyond them.
+
+    If it is not `ordered`, the knots are categories, and any other gets 0.
+    """
+
+    column: int
+    knots: Floats
+    """In rising order."""
+    values: Floats
+    missing: float = 0.0
+    ordered: bool = True
+
+    def at(self, values: Floats) -> Floats:
+        if not len(self.knots):
+            return np.isnan(values) * self.missing
+        found = np.interp(values, self.knots, self.values)
+        if not self.ordered:
+            found *= self.knots.take(self.knots.searchsorted(values), mode="clip") == values
+        found[np.isnan(values)] = self.missing
+        return found
+
+
 def encode(cells: Sequence[Cell], rows: Floats) -> Bools:
     """The (n, cells) matrix of which rows are in which cells."""
     inside = np.empty((len(cells), len(rows)), bool)

@@ -32,7 +32,7 @@ class Capabilities(msgspec.Struct, frozen=True, kw_only=True):
     anchored: bool = False
     """A surrogate needs `Design.baseline`, and its weights lead from there to the model's output for the instance."""
     prepare: Any = None
-    """A sampler's method that is called once for an explainer, and returns the sampler to use."""
+    """A table's sampler or surrogate has this method called once for an explainer, and returns the one to use."""
 
 
 _DECLARED_BY = {
@@ -40,7 +40,7 @@ _DECLARED_BY = {
     "tokeniser": ("mask",),
     "discretiser": ("learns_from",),
     "sampler": ("modalities", "adaptive", "prepare"),
-    "surrogate": ("modalities", "reads_columns", "reads_decisions", "anchored"),
+    "surrogate": ("modalities", "reads_columns", "reads_decisions", "anchored", "prepare"),
 }
 
 

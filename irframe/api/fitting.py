@@ -7,7 +7,7 @@ import attrs
 import numpy as np
 
 from irframe.api.arrays import Array, Bools, Floats, Ints
-from irframe.api.cells import Cell, Evidence
+from irframe.api.cells import Cell, Evidence, Spline
 from irframe.api.sampling import Locality
 
 Link = Literal["identity", "logit", "log"]
@@ -16,9 +16,9 @@ _STEPS = 256  # of the midpoint rule, from no concept to all
 
 def linked(values: Floats, link: Link) -> Floats:
     """From the scale on which terms add up to the model's own."""
-    outputs: Floats = (
-        np.exp(-np.logaddexp(0, -values) if link == "logit" else values) if link != "identity" else values
-    )
+    from scipy.special import expit
+
+    outputs: Floats = expit(values) if link == "logit" else np.exp(values) if link == "log" else values
     return outputs
 
 
@@ -29,9 +29,15 @@ class Formula:
     intercept: float
     terms: Mapping[tuple[int, ...], float]
     link: Link = "identity"
+    splines: tuple[Spline, ...] = ()
+    """Further terms, of a table's columns themselves."""
 
-    def predict(self, concepts: Bools | Floats) -> Floats:
+    def predict(self, concepts: Bools | Floats, points: Array | None = None) -> Floats:
+        """The `points` are needed for splines."""
         total = np.full(len(concepts), self.intercept)
+        for spline in self.splines:
+            assert points is not None
+            total += spline.at(points[:, spline.column])
         for members, weight in self.terms.items():
             total += weight * concepts[:, list(members)].prod(axis=1)
         return linked(total, self.link)
@@ -83,6 +89,8 @@ class Design:
     """For an anchored surrogate: the target with every concept hidden, or its mean over the reference rows."""
     scoring: Floats | None = None
     """The sampler's weights for fidelity."""
+    sources: Ints | None = None
+    """The sampler's `Sample.sources`."""
 
     @property
     def target(self) -> Floats:
@@ -141,6 +149,8 @@ class Pair:
     weight: float
     refits: Floats
     """The weight without each replicate."""
+    alone: tuple[float, float] | None = None
+    """The effect of each where the other is absent. If left out, it is measured on the design."""
 
 
 @attrs.frozen(kw_only=True, eq=False)
@@ -167,6 +177,10 @@ class Fit:
     """What predicts, in `held_out` and in `Explanation.predict`, if that is not the plain sum of the weights."""
     scoring: Floats | None = None
     """(n,) weights to measure fidelity under, in place of the design's."""
+    shapley: bool = False
+    """The weights estimate the model's own Shapley values, so a poor formula adds noise but cannot bias them."""
+    tolerance: float = 0.25
+    """Of the largest weight: sampling goes on, within the budget, until the leading intervals are this narrow."""
     least_share: float = attrs.Factory(lambda self: 0.5 * bool(self.tree), takes_self=True)
     """Of the budget, before it may count as settled. A tree's splits have noise that no interval shows."""
     wants_counterfactuals: bool = attrs.Factory(lambda self: bool(self.tree), takes_self=True)

@@ -67,7 +67,13 @@ class Sampler(Protocol):
 
 
 class Surrogate(Protocol):
-    """Fits a simple model to the neighbourhood."""
+    """Fits a simple model to the neighbourhood.
+
+    A table's may have `prepare`, as a sampler may. It gets outputs in the explanation's units, and may ask about the
+    table's rows and `draws.room` others. What it returns may have a generator `probe(design, room)`, which is called
+    before an instance's first fit. That yields up to `room` points in all, is sent their (n, 1) targets, and returns
+    the surrogate to use.
+    """
 
     def fit(self, design: Design, rng: Generator) -> Fit:
         """Fit `design.target` with at most `design.top` concepts."""

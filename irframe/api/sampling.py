@@ -65,7 +65,9 @@ class Locality:
 
     def differs(self, points: Array) -> Bools:
         """Which of the points' values are not the instance's. One missing value equals another."""
-        unlike: Bools = (points != self.instance) & ~(np.isnan(points) & np.isnan(self.instance))
+        unlike: Bools = points != self.instance
+        if (missing := np.isnan(self.instance)).any():
+            unlike &= ~(np.isnan(points) & missing)
         return unlike
 
 
@@ -87,6 +89,8 @@ class Sample:
     """Which independent part of the sample each point is in, from 0, if not as `Draws.uniform` lays them out."""
     scoring: Floats | None = None
     """Weights to measure fidelity under, if those of the fit would flatter it."""
+    sources: Ints | None = None
+    """For each point, which of `Space.baseline_points` gave it the values that are not the instance's."""
     more: bool = False
     """Another round follows, however settled the fit looks."""
 

@@ -9,7 +9,7 @@ from weakref import WeakMethod
 import numpy as np
 
 from irframe.api.arrays import Array, Bools, Floats, Ints
-from irframe.api.cells import Evidence
+from irframe.api.cells import Evidence, Spline
 from irframe.api.decisions import Decider
 from irframe.api.fitting import Fit
 from irframe.api.moves import Moves
@@ -70,6 +70,10 @@ class Concepts(ABC):
     def raw(self, points: Array, weights: Floats) -> Evidence | None:
         """The points as `Design.raw`, if the surrogate is left to choose the concepts."""
         return None
+
+    def record_spline(self, spline: Spline) -> Concept:
+        """One of a formula's splines, as it is saved."""
+        raise ValueError("only a table has splines")
 
     def chosen_by(self, fit: Fit) -> "Concepts":
         """The concepts that a fit's weights are of."""

@@ -69,6 +69,8 @@ class Table:
     columns: tuple[Column, ...]
     rows: Floats = attrs.field(converter=_locked)
     units: Ints = attrs.Factory(lambda self: np.arange(len(self.columns)), takes_self=True)
+    share: float = 1.0
+    """Of the data's rows, if these are a random sample of them."""
 
     @cached_property
     def unit_count(self) -> int:
@@ -78,6 +80,14 @@ class Table:
     def ordered(self) -> Bools:
         """Which columns have an order."""
         return np.array([column.ordered for column in self.columns])
+
+    def by_unit(self, flags: Bools) -> Bools:
+        """Turn (n, columns) flags into (n, units): whether any of a unit's is set."""
+        if self.unit_count == len(self.columns):
+            return flags
+        order = self.units.argsort(kind="stable")
+        starts = self.units[order].searchsorted(np.arange(self.unit_count))
+        return np.logical_or.reduceat(flags[:, order], starts, axis=1)
 
     def position(self, name: str | int) -> int:
         """Where the column of that name, or of that position in an array, is."""

@@ -26,8 +26,13 @@ _MERGE_POINTS = 1000
 def coefficients(
     model: Any, instance: Any, data: Any = None, *, target: Any = None, **settings: Any
 ) -> Audit:
-    """Explain an instance, and `decompose` the least-squares fit of its concepts. `settings` are `Explainer`'s."""
+    """Explain an instance, and `decompose` the least-squares fit of its concepts. `settings` are `Explainer`'s.
+
+    A row's contributions are no such fit, so its conditions are taken in their place.
+    """
     probe = Probe(Explainer(model, data, **settings), instance)
+    if probe.table and probe.spec.surrogate and probe.spec.surrogate.can.anchored:
+        probe = probe.changed(discretiser="interval", sampler="local", surrogate="ols")
     explanation, _, concepts, design, _, order = probe.explain(target)
     assert probe.spec.surrogate
     if not order.size:

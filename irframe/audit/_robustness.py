@@ -34,13 +34,14 @@ def robustness(
     base = Explainer(model, data, **settings)
     if changes is not None:
         return findings({_BASE: base} | explainers_for(model, data, changes, settings), instance, target)
-    spec = Probe(base, instance).spec
+    probe = Probe(base, instance)
+    spec = probe.spec
     others: dict[str, dict[str, Any]] = {"another seed": {"seed": seed_for(spec.seed)}}
     broken = []
     for kind in (kind for kind in _KINDS if getattr(spec, kind)):
         for name in map(registry().name_of, registry().of_kind(kind)):
             try:
-                if spec.replace(**{kind: name}) != spec:
+                if base.spec.replace(**{kind: name}).resolve(probe.modality) != spec:
                     others[f"{kind}={name}"] = {kind: name}
             except SpecError:  # it needs options, or does not go with the rest
                 continue

@@ -117,7 +117,7 @@ spec_options = _bundle(
     "spec",
     _spec,
     spec=click.option(
-        "--spec", "--preset", metavar="FILE|PRESET", help="A TOML file, or lime, slime or rules."
+        "--spec", "--preset", metavar="FILE|PRESET", help="A TOML file, or conditions, lime, slime or rules."
     ),
     **{
         kind: click.option(f"--{kind}", metavar="NAME[:OPTION=VALUE,...]", help=f"See: irframe list {kind}")

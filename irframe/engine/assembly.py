@@ -50,7 +50,8 @@ def assemble(
     ]
     prediction, intercept = fitted.design.prediction, float(fit.intercept)
     total = intercept + sum(effect.weight for effect in effects)
-    surrogate = float(fit.formula.predict(np.ones((1, len(concepts))))[0]) if fit.formula else total
+    whole = np.ones((1, len(concepts))), space.locality.instance[None]
+    surrogate = float(fit.formula.predict(*whole)[0]) if fit.formula else total
     interactions, ties = _interactions(fitted, spec.surrogate), _ties(fitted)
     fidelity, warnings = yield from diagnose(oracle, fitted, surrogate, bool(interactions))
     if largest := by_default and not model.decider() and len(around.own) > 1:
@@ -79,6 +80,7 @@ def assemble(
         threshold=stated
         and Threshold(target=saved_value(model.label(stated.column)), value=float(stated.value)),
         anchored=spec.surrogate.can.anchored,
+        shapley=fit.shapley,
         intercept=intercept,
         effects=effects,
         remainder=prediction - total,
@@ -106,6 +108,9 @@ def _formula(fitted: Fitted) -> SavedFormula | None:
         Term(concepts=tuple(map(fitted.concepts.record, members)), weight=float(weight))
         for members, weight in formula.terms.items()
     ]
+    terms += [
+        Term(concepts=(fitted.concepts.record_spline(spline),), weight=1.0) for spline in formula.splines
+    ]
     return SavedFormula(intercept=float(formula.intercept), terms=terms, link=formula.link)
 
 
@@ -114,6 +119,7 @@ def _interactions(fitted: Fitted, surrogate: Choice) -> list[Interaction]:
     pairs = []
     for pair in pairs_of(fitted, surrogate):
         first, second = sorted(map(int, pair.concepts))
+        alone = pair.alone if not pair.alone or first == pair.concepts[0] else pair.alone[::-1]
         labels = concepts.label(first), concepts.label(second)
         pairs.append(
             Interaction(
@@ -122,7 +128,7 @@ def _interactions(fitted: Fitted, surrogate: Choice) -> list[Interaction]:
                 concepts=(concepts.record(first), concepts.record(second)),
                 weight=float(pair.weight),
                 stderr=float(stderr(pair.refits)),
-                alone=_alone(fitted, first, second),
+                alone=alone or _alone(fitted, first, second),
             )
         )
     return pairs

@@ -4,6 +4,7 @@ A point is known by a 64-bit hash. The answers to each question are kept as one 
 many points is a binary search in each batch, and a batch that several instances share is never copied.
 """
 
+import threading
 from collections.abc import Callable, Hashable, Sequence
 from functools import lru_cache
 from typing import Any, NamedTuple
@@ -75,6 +76,8 @@ class PredictionCache:
 class SharedEntry(NamedTuple):
     values: dict[Hashable, Any]
     cache: PredictionCache
+    lock: threading.Lock
+    """Held during shared work, as threads may reach it together."""
 
 
 class SharedWork(NamedTuple):
@@ -96,7 +99,9 @@ class SharedCache:
         return SharedCache, ()  # a worker starts its own
 
     def entry(self, family: Hashable, *context: Hashable) -> SharedEntry:
-        entry = self._entries.pop((family, context), None) or SharedEntry({}, PredictionCache())
+        entry = self._entries.pop((family, context), None) or SharedEntry(
+            {}, PredictionCache(), threading.Lock()
+        )
         if family is not None:
             self._entries = dict([*self._entries.items(), ((family, context), entry)][-_ENTRIES:])
         return entry

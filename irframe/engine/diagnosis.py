@@ -46,11 +46,13 @@ def diagnose(
         warnings.append(
             "The model's output does not change anywhere in this neighbourhood, so nothing has an effect."
         )
-    elif r2 < _POOR_R2:
+    elif r2 < _POOR_R2 and not fit.shapley:
         cause = " Some concepts act together: see the pairs." if paired else ""
         warnings.append(
             f"The surrogate is a poor fit: it accounts for {max(r2, 0):.0%} of how the output varies nearby.{cause}"
         )
+    if fit.shapley:
+        return fidelity, warnings
     says = f"it gives {surrogate:.3g} where the model gives {prediction:.3g}"
     wide = _WIDE_GAP * max(2 * deviation, abs(prediction - mean)) + 1e-9 * abs(prediction)
     if (yield from _disagrees(oracle, fitted, surrogate)):

@@ -10,7 +10,7 @@ from irframe.api.fitting import Design, Fit
 from irframe.results.parts import Z95
 
 LEADING = 5
-_TOLERANCE = 0.25  # of the largest weight: how wide an interval may be and count as settled
+TOLERANCE = 0.25  # of the largest weight: how wide an interval may be and count as settled
 _ROUNDING = 1e-10  # of the outputs' size: weights below it are floating-point error
 
 
@@ -39,7 +39,7 @@ class Ranking:
     """A fit's concepts by the size of their weights."""
 
     def __init__(self, fit: Fit, design: Design, encoded: Bools) -> None:
-        self.encoded = encoded
+        self.encoded, self.by_size = encoded, fit.shapley
         self.followed = target = design.target if fit.followed is None else fit.followed
         spread = float(np.ptp(target))
         self.floor = _ROUNDING * spread + 1e-14 * float(abs(target[0]))
@@ -58,12 +58,11 @@ class Ranking:
         sizes, refits = np.abs(weights), self.refits[:, self.order] * np.sign(weights)
         return sizes[:-1] - sizes[1:], self.t * jackknife(refits[:, :-1] - refits[:, 1:])
 
-    @property
-    def settled(self) -> bool:
+    def settled(self, share: float = TOLERANCE) -> bool:
         """Whether the leading weights are precise, and each is apart from the next or too near it to matter."""
         if not self.order.size:
             return True
-        tolerance = _TOLERANCE * abs(self.weights[self.order[0]]) + self.floor
+        tolerance = share * abs(self.weights[self.order[0]]) + self.floor
         gaps, margins = (values[:LEADING] for values in self._gaps)
         precise = self.t * self.errors[self.order[:LEADING]] <= tolerance
         return bool(precise.all() and (margins <= np.maximum(gaps, tolerance)).all())
@@ -76,7 +75,7 @@ class Ranking:
         if not unused.any() or not self.order.size:
             return self.order[:0], self.order[:0]
         share = np.add.reduce(self.encoded.view(np.uint8), axis=0, dtype=np.int32) / len(self.encoded)
-        spread = np.sqrt(share * (1 - share))
+        spread = np.ones(len(share)) if self.by_size else np.sqrt(share * (1 - share))
         scores = np.abs(self.weights) * spread  # what selection goes by
         cut = (scores[self.order].min() + scores[unused].max()) / 2
         near = np.abs(scores - cut) <= self.t * self.errors * spread
@@ -87,7 +86,7 @@ class Ranking:
     def stderrs(self) -> Floats:
         """For each concept. Those picked from among rivals owe part of their size to luck, so their intervals
         are widened to keep the false coverage rate at 5%."""
-        errors = np.where(self.errors > self.floor, stderr(self.refits), self.floor * bool(self.t))
+        errors = np.where(self.errors > self.floor, stderr(self.refits), self.floor * self.refits.any(axis=0))
         winners, rivals = self.contested
         if winners.size and rivals.size:
             errors[winners] *= (

@@ -13,8 +13,8 @@ from irframe.composition.spec import Spec
 from irframe.engine.assembly import assemble
 from irframe.engine.cache import SharedCache
 from irframe.engine.counterfactuals import find_counterfactuals
-from irframe.engine.fitting import Fitted, fit_target
-from irframe.engine.inference import stderr
+from irframe.engine.fitting import Fitted, Fitter, Prepared, prepare_surrogate
+from irframe.engine.inference import TOLERANCE, stderr
 from irframe.engine.neighbourhood import answers
 from irframe.engine.oracle import Oracle
 from irframe.engine.plan import check_enough, points_needed
@@ -60,8 +60,9 @@ def explain_instance(
     if space is not oracle.space:
         oracle = Oracle(space, model, shared_cache, oracle.queries)
     # A probe's first query is the instance, which the plan counts already.
-    rounds = Rounds(oracle, spec, oracle.spent or max(oracle.queries - 1, 0))
-    fits, stopped = yield from _sample_and_fit(rounds, spec, targets)
+    spent = oracle.spent or max(oracle.queries - 1, 0)
+    surrogate, shared = yield from prepare_surrogate(oracle, spec, len(targets))
+    fits, stopped = yield from _sample_and_fit(Rounds(oracle, spec, spent, shared), surrogate, spec, targets)
 
     found = []
     for fitted in fits:
@@ -80,7 +81,9 @@ def explain_instance(
     return traces
 
 
-def _sample_and_fit(rounds: Rounds, spec: Spec, targets: list[Any]) -> Task[tuple[list[Fitted], Stop]]:
+def _sample_and_fit(
+    rounds: Rounds, surrogate: Prepared, spec: Spec, targets: list[Any]
+) -> Task[tuple[list[Fitted], Stop]]:
     oracle, space, most = rounds.oracle, rounds.space, rounds.plan.total
     around = yield from rounds.begin()
     columns = []
@@ -90,12 +93,13 @@ def _sample_and_fit(rounds: Rounds, spec: Spec, targets: list[Any]) -> Task[tupl
         space.concepts(rounds.pilot and answers(rounds.pilot, column, oracle)) for column in columns
     ]
     needed = 0 if around.exact else max(points_needed(len(each)) for each in representations)
+    fitters = [Fitter(oracle, spec, surrogate, *each) for each in zip(representations, columns, strict=True)]
     while True:
         count, fits = len(around.points), []
         if count >= needed or rounds.exhausted or count >= most or not rounds.choice.can.adaptive:
             check_enough(count, needed, max(map(len, representations)), spec, space, rounds.exhausted)
-            for concepts, column in zip(representations, columns, strict=True):
-                fits.append((yield from fit_target(oracle, around, concepts, column, spec)))
+            for fitter in fitters:
+                fits.append((yield from fitter.fit(around)))
             if spec.max_queries and any(fitted.searches for fitted in fits):
                 most = rounds.plan.total * 3 // 4  # the rest is kept for counterfactuals
             if stopped := _reason_to_stop(rounds, fits, spec, most):
@@ -114,6 +118,6 @@ def _reason_to_stop(rounds: Rounds, fits: list[Fitted], spec: Spec, most: int) -
     if spec.samples:
         return "fixed" if spent else None
     early = (rounds.more and not spent) or count < fits[0].fit.least_share * most
-    if not early and all(fitted.ranking.settled for fitted in fits):
+    if not early and all(each.ranking.settled(TOLERANCE if spent else each.fit.tolerance) for each in fits):
         return "settled"
     return "budget" if spent else None

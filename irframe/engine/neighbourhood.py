@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from irframe.api.arrays import Array, Bools, Floats, read_only
+from irframe.api.arrays import Array, Bools, Floats, Ints, read_only
 from irframe.api.sampling import REPLICATES, Answers, Sample, replicate_of
 from irframe.api.space import Oracle
 
@@ -30,6 +30,7 @@ class Neighbourhood(NamedTuple):
     outputs: Floats
     weights: Floats
     scoring: Floats | None
+    sources: Ints | None
     replicates: tuple[slice, ...]
     kernel: Callable[[Bools], Floats] | None
     exact: bool
@@ -38,6 +39,7 @@ class Neighbourhood(NamedTuple):
     def of(cls, own: Floats, rounds: Sequence[Round]) -> "Neighbourhood":
         first = rounds[0].sample
         scoring = [each.scoring for each, _ in rounds if each.scoring is not None]
+        sources = [each.sources for each, _ in rounds if each.sources is not None]
         labels = np.concatenate(
             [
                 replicate_of(len(outputs)) if each.replicates is None else each.replicates
@@ -59,6 +61,7 @@ class Neighbourhood(NamedTuple):
             merged([each.outputs for each in rounds]),
             merged([each.weights for each in rounds]),
             merged(scoring) if len(scoring) == len(rounds) else None,
+            merged(sources) if len(sources) == len(rounds) else None,
             () if first.exact else tuple(map(slice, [0, *ends[:-1]], ends)),
             first.kernel,
             first.exact,

@@ -26,11 +26,13 @@ class Plan:
         return self.queries - 1 - self.pilot
 
 
-def plan(spec: Spec, space: Space, prepares: bool, spent: int = 0) -> Plan:
+def plan(spec: Spec, space: Space, prepares: bool, spent: int = 0, shared: int = 0) -> Plan:
+    """`shared` queries go to the surrogate, and count against `max_queries` alone."""
     stated = spec.samples or spec.max_queries
     queries = stated - spent if stated else space.budget
-    for most in filter(None, (spec.samples, spec.max_queries)):
-        queries = min(queries, most - spent - min(space.reserve, most // 4))
+    for most, others in ((spec.samples, spent), (spec.max_queries, spent + shared)):
+        if most:
+            queries = min(queries, most - others - min(space.reserve, most // 4))
     if prepares and spec.max_queries:  # the sampler may itself ask about a round's worth
         queries = min(queries, spec.max_queries // 2)
     wanted = min(max(queries // 8, space.first_round), _PILOT_VALUES // len(space.locality.instance))

@@ -23,12 +23,12 @@ class Rounds:
     more = False
     """The sampler wants another round, however settled the fit looks."""
 
-    def __init__(self, oracle: Oracle, spec: Spec, spent: int = 0) -> None:
+    def __init__(self, oracle: Oracle, spec: Spec, spent: int = 0, shared: int = 0) -> None:
         assert spec.sampler
         self.oracle, self.space, self.seed, self.choice = oracle, oracle.space, spec.seed, spec.sampler
         self.sampler = self.choice.component
         self.prepares = self.choice.can.prepare is not None and self.space.locality.table is not None
-        self.plan = plan(spec, self.space, self.prepares, spent)
+        self.plan = plan(spec, self.space, self.prepares, spent, shared)
         self.rounds: list[Round] = []
 
     def begin(self) -> Task[Neighbourhood]:
@@ -94,6 +94,11 @@ class Rounds:
                 np.shape(labels) == (count,) and labels.dtype.kind in "iu" and labels.min(initial=0) == 0,
                 "number each point's replicate, from 0",
             )
+        expect(
+            sample.sources is None
+            or (np.shape(sample.sources) == (count,) and sample.sources.dtype.kind in "iu"),
+            "give each point one source, as a whole number",
+        )
         weights, scoring = (
             None if given is None else checked_weights(given, count, self.choice)
             for given in (sample.weights, sample.scoring)

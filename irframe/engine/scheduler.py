@@ -65,8 +65,10 @@ class Scheduler:
 
     def _share(self, need: SharedWork) -> None:
         cache = need.entry.cache
-        value = need.work(lambda points: self.finish(cache.ask(need.space, [points]))[0])
-        need.entry.values[need.key] = value, list(cache.batches)
+        with need.entry.lock:
+            if need.key not in need.entry.values:
+                value = need.work(lambda points: self.finish(cache.ask(need.space, [points]))[0])
+                need.entry.values[need.key] = value, list(cache.batches)
 
     def _answer_apart_on_error(self, questions: list[Question]) -> Sequence[Floats | IrframeError]:
         try:

@@ -52,11 +52,11 @@ def steps(explanation: Explanation) -> list[Step]:
     others = sum(effect.weight != 0 for effect in explanation.effects) - len(shown)
     if label := view_of(explanation).others(others):
         rows.append(Step("other", label, level, end, write(end - level, signed=True), "smaller or uncertain"))
-    return [
-        *rows,
-        Step("other", "Remainder", end, final, write(explanation.remainder, signed=True), "not explained"),
-        Step("total", "Prediction", final, final, write(final), "the model's own"),
-    ]
+    remainder = write(explanation.remainder, signed=True)
+    if not explanation.anchored or remainder != write(0):
+        gloss = "those left out" if explanation.anchored else "not explained"
+        rows.append(Step("other", "Remainder", end, final, remainder, gloss))
+    return [*rows, Step("total", "Prediction", final, final, write(final), "the model's own")]
 
 
 def leading(explanation: Explanation) -> list[Effect]:

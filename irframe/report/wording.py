@@ -252,6 +252,10 @@ def _trust(explanation: Explanation) -> str:
     caution = f"read the warning{'s' * (warned > 1)} below"
     if not any(part.weight for part in (*explanation.effects, *explanation.interactions)) and warned:
         return caution
+    if explanation.shapley:
+        average, noise = numerals_for(explanation)(explanation.intercept), _noise(explanation)
+        how = (f", each to within {noise}" if noise else " exactly") + f", but {caution}" * bool(warned)
+        return f"the average over the data is {average}, and the reasons share out the difference{how}"
     grade = "a good" if r2 >= 0.8 else "a fair" if r2 >= 0.5 - 1e-9 else "a poor"
     return (
         f"this explanation is {grade} guide, capturing {share(r2)} of the model's behaviour on similar cases"
@@ -259,7 +263,15 @@ def _trust(explanation: Explanation) -> str:
     )
 
 
+def _noise(explanation: Explanation) -> str:
+    """The widest of the effects' margins."""
+    widest = max(explanation.effects, key=lambda effect: effect.stderr, default=None)
+    return margin(widest, numerals_for(explanation)) if widest else ""
+
+
 def baseline(explanation: Explanation) -> str:
+    if explanation.shapley:
+        return "average over the data"
     return "average of similar cases" if explanation.tree else view_of(explanation).absent
 
 
@@ -269,6 +281,12 @@ def key(explanation: Explanation) -> str:
         return (
             f"Each bar shows how far one answer on this case's path through the tree moves the {output(explanation)}, "
             "starting from its average over similar cases."
+        )
+    if explanation.shapley:
+        return (
+            f"The baseline is the model's average {output(explanation)} over the data. Each bar shows how far this "
+            f"case's value of one {view_of(explanation).noun} moves it, compared with the values that the data has. "
+            "The bars add up to the prediction."
         )
     if explanation.anchored:
         return (
@@ -299,15 +317,27 @@ def footnote(explanation: Explanation) -> str:
 def facts(explanation: Explanation) -> list[tuple[str, str, str]]:
     """How far to trust it: the name, the figure and the meaning of each measure."""
     fidelity, write = explanation.fidelity, numerals_for(explanation)
+    queries = (
+        "Queries",
+        f"{explanation.queries:,}",
+        f"cases were put to the model. {_STOPS[explanation.stopped]}",
+    )
+    if explanation.shapley:
+        simple = (
+            "of the variation in the model's output on similar cases is captured by adding up one curve for each "
+            f"{view_of(explanation).noun}. The bars hold however low this is."
+        )
+        noise = (
+            "Margin",
+            _noise(explanation) or "0",
+            "is the widest of the bars' 95% margins of sampling error.",
+        )
+        return [noise, ("Additive fit", share(fidelity.r2), simple), queries]
     return [
         ("Fit", share(fidelity.r2), "of the variation in the model's output on similar cases is captured."),
         ("Typical error", write(fidelity.rmse), "separates the explanation from the model on those cases."),
         ("Error here", write(fidelity.gap), "separates them on this case itself."),
-        (
-            "Queries",
-            f"{explanation.queries:,}",
-            f"cases were put to the model. {_STOPS[explanation.stopped]}",
-        ),
+        queries,
     ]
 
 

@@ -52,6 +52,8 @@ class Explanation(Part, frozen=True, kw_only=True):
     threshold: Threshold | None = None
     anchored: bool = False
     """The effects are contributions: they lead from a baseline that the model gives to its prediction."""
+    shapley: bool = False
+    """They estimate the model's own Shapley values, so `fidelity` describes `predict` and does not bear on them."""
     intercept: float
     effects: list[Effect]
     remainder: float

@@ -41,12 +41,30 @@ def expect(holds: object, rule: str) -> None:
 
 def cases_for(kind: str, component: Any, example: Any) -> list[Case]:
     def call(component: Any, *arguments: Any) -> Any:
-        if (prepare := capabilities_of(kind, component).prepare) and arguments[0].table is not None:
-            component = prepare(arguments[0].table, _predict, arguments[1])
+        if prepare := capabilities_of(kind, component).prepare:
+            component = _prepared(component, prepare, *arguments)
         return getattr(component, METHODS[kind])(*arguments)
 
     make, verify = _KINDS[kind]
     return [Case(about, tuple(arguments), call, verify) for about, *arguments in make(component, example)]
+
+
+def _prepared(component: Any, prepare: Callable[..., Any], given: Locality | Design, second: Any) -> Any:
+    """A sampler or a surrogate as the engine would use it."""
+    around = given.around if isinstance(given, Design) else given
+    if around is None or around.table is None:
+        return component
+    if not isinstance(given, Design):
+        return prepare(around.table, _predict, second)
+    component = prepare(around.table, _predict, Draws(count=512, room=512))
+    if not hasattr(component, "probe"):
+        return component
+    questions, targets = component.probe(given, 128), None
+    try:
+        while True:
+            targets = _predict(questions.send(targets))[:, [given.column]]
+    except StopIteration as end:
+        return end.value
 
 
 def explain_with(choice: Choice, example: Any) -> None:
@@ -204,6 +222,10 @@ def _verify_sample(sample: Any, around: Locality, draws: Draws) -> None:
 
 def _surrogate_inputs(component: Any, example: Any) -> Iterator[tuple[Any, ...]]:
     parts = tuple(slice(32 * index, 32 * index + 32) for index in range(REPLICATES))
+    if capabilities_of("surrogate", component).modalities == ("table",):
+        for about, row in _rows(_table()):
+            yield about, _mixed_design(row, parts), _rng()
+        return
     drawn = _rng().random((32 * REPLICATES, 6)) < 0.5
     for about, concepts, replicates, strength in [
         ("a sample of 6 concepts, with top=3", drawn, parts, 1),
@@ -228,6 +250,29 @@ def _surrogate_inputs(component: Any, example: Any) -> Iterator[tuple[Any, ...]]
             baseline=0.3,
         )
         yield about, design, _rng()
+
+
+def _mixed_design(row: Floats, parts: tuple[slice, ...]) -> Design:
+    """Complementary mixtures of a row with others, whose concepts are its values."""
+    around, rng, table = Locality(row, _table()), _rng(), _table()
+    sources = rng.integers(len(table.rows), size=parts[-1].stop // 2).repeat(2)
+    kept = (rng.random((len(sources) // 2, len(row))) < 0.5).repeat(2, axis=0)
+    kept[1::2] ^= True
+    points = np.where(kept, row, table.rows[sources])
+    return Design(
+        concepts=~around.differs(points),
+        outputs=_predict(points),
+        column=1,
+        probabilities=True,
+        weights=np.ones(len(points)),
+        replicates=parts,
+        top=3,
+        around=around,
+        points=points,
+        prediction=float(_predict(row[None])[0, 1]),
+        baseline=float(_predict(table.rows)[:, 1].mean()),
+        sources=sources,
+    )
 
 
 def _verify_fit(fit: Any, design: Design, rng: object) -> None:

@@ -64,6 +64,7 @@ def irframe_discretisers() -> list[irframe.Offer]:
     raw = f"{__name__}.table.discretisers.raw:Raw"
     binning = _offers(
         "table.discretisers",
+        values="Each column's value in the row.",
         interval="For each column, the range around the row that best follows the model nearby.",
         quartile="Bins between quantiles of the data or of the neighbourhood, as LIME uses.",
         tree="The leaves of a tree fitted to the model's outputs.",
@@ -86,12 +87,14 @@ def irframe_samplers() -> list[irframe.Offer]:
         marginal="Draws each column from its observed values, as LIME does.",
         neighbours="Real rows within a radius of the row.",
         slime="Rasouli & Yu's sampler: values that contribute as the row's do are set to the row's.",
+        mixtures="Mixes the row with one reference row at a time, in complementary pairs.",
     )
 
 
 @irframe.hookimpl
 def irframe_surrogates() -> list[irframe.Offer]:
-    return _offers(
+    shapley = _offers("table.surrogates", shapley="Each column's Shapley value against the reference rows.")
+    return shapley + _offers(
         "surrogates",
         ols="Weighted least squares, with forward selection of concepts.",
         tree="A decision tree, which gives rules and counterfactuals.",

@@ -131,7 +131,7 @@ def test_robustness_tries_every_installed_component_of_the_modality():
         result.to_frame("changes")["change"]
     )
     table = audit.robustness(steps, {"a": 1, "b": -1, "c": 0, "d": 0}, ROWS)
-    assert table.robust[0].startswith("a >") and "discretiser=quartile" in table.notes[1]
+    assert table.robust[0] == "a = 1" and "discretiser=quartile" in table.notes[1]
 
 
 def test_a_finding_that_changes_sign_is_lost():

@@ -1,4 +1,4 @@
-"""How faithful the default explanation of a row is: lime's mean squared error over ours, on the same points."""
+"""How faithful the preset `conditions` is: lime's mean squared error over ours, on the same points."""
 
 import numpy as np
 import pandas as pd
@@ -58,7 +58,12 @@ def cases(name, kind, rows):
 def ratios(name, kind, prepared, **settings):
     data = tables.task(name)
     explainer = irframe.Explainer(
-        tables.model(name, kind), data.train, categorical=data.categorical, top=TOP, **settings
+        tables.model(name, kind),
+        data.train,
+        categorical=data.categorical,
+        top=TOP,
+        spec="conditions",
+        **settings,
     )
     explanations = explainer.explain_many([case.row for case in prepared])
     ours = [

@@ -8,7 +8,7 @@ pytest.importorskip("lightgbm")
 from tests.benchmarks import counterfactuals, fidelity, recourse
 
 
-def test_the_default_is_more_faithful_than_lime_around_the_row():
+def test_conditions_are_more_faithful_than_lime_around_the_row():
     ratios = fidelity.ratios("cancer", "boosted", fidelity.cases("cancer", "boosted", 8))
     assert ratios["half redrawn"] > 2
     assert ratios["drift"] > 1.5

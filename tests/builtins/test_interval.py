@@ -35,10 +35,14 @@ ROW = {"age": 50, "ratio": 0.4, "job": "a", "income": 20_000.0, "id": "new"}
     ],
 )
 def test_a_planted_condition_is_found_as_it_was_written(label, cause, changes):
-    e = irframe.explain(lambda rows: 2.0 * cause(rows) + 0.1 * rows.ratio, ROW | changes, DATA)
+    e = irframe.explain(
+        lambda rows: 2.0 * cause(rows) + 0.1 * rows.ratio, ROW | changes, DATA, spec="conditions"
+    )
     assert (e.effects[0].label, e.effects[0].weight) == (label, pytest.approx(2, abs=0.1))
 
 
 def test_a_weak_condition_is_found_behind_a_strong_one():
-    e = irframe.explain(lambda rows: 100.0 * (rows.age > 41) + (rows.ratio > 0.25), ROW, DATA)
+    e = irframe.explain(
+        lambda rows: 100.0 * (rows.age > 41) + (rows.ratio > 0.25), ROW, DATA, spec="conditions"
+    )
     assert [effect.label for effect in e.effects[:2]] == ["age > 41", "ratio > 0.25"]

@@ -34,7 +34,9 @@ def pairings(*kinds):
     for choices in itertools.product(*map(built_in, kinds)):
         settings = {kind: choice.values[0] for kind, choice in zip(kinds, choices, strict=True)}
         names = [choice.id for choice in choices]
-        if "masks" not in names and not {"none", "ols"} <= set(names):
+        # Rows that are drawn from the data alone never have the row's very values.
+        mismatched = "shapley" in names or ("values" in names and {"marginal", "neighbours"} & set(names))
+        if "masks" not in names and not {"none", "ols"} <= set(names) and not mismatched:
             yield pytest.param(settings, id="-".join(names))
 
 

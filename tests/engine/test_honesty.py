@@ -10,7 +10,7 @@ import irframe
 DATA = np.random.default_rng(0).uniform(size=(2000, 6))
 WORDS = [f"w{index}" for index in range(16)]
 SEEDS = range(100)
-KEEP = irframe.Spec().resolve("table").sampler.options["keep"]
+KEEP = irframe.Spec(preset="conditions").resolve("table").sampler.options["keep"]
 
 
 def covered(explanations, truth):
@@ -55,7 +55,7 @@ def test_intervals_cover_a_tables_closed_form(samples):
         present = KEEP * parts[column](row[column]) + (1 - KEEP) * (outputs * inside).mean()
         return present / (KEEP + (1 - KEEP) * inside.mean()) - outputs[~inside].mean()
 
-    runs = [irframe.explain(wavy, row, DATA, seed=seed, samples=samples) for seed in SEEDS]
+    runs = [irframe.explain(wavy, row, DATA, seed=seed, samples=samples, spec="conditions") for seed in SEEDS]
     assert 0.90 <= covered(runs, truth) <= 0.98
     assert samples or sum(e.stopped == "settled" and e.queries < 4000 for e in runs) > 50
 
@@ -79,9 +79,9 @@ def test_intervals_cover_the_exact_weights_of_a_text_when_stopping_early():
 @pytest.mark.parametrize(
     ("columns", "settings"),
     [
-        (2, {}),
-        (5, {}),
-        (30, {"top": 5}),
+        (2, {"spec": "conditions"}),
+        (5, {"spec": "conditions"}),
+        (30, {"top": 5, "spec": "conditions"}),
         (5, {"spec": "rules"}),
         (5, {"discretiser": "tree"}),
         (8, {"spec": "lime"}),
@@ -128,7 +128,7 @@ def test_the_budget_is_kept_and_said_to_be_spent():
     assert any("max_queries" in warning for warning in e.warnings)
 
 
-@pytest.mark.parametrize("spec", ["lime", "slime", "rules"])
+@pytest.mark.parametrize("spec", [None, "conditions", "lime", "slime", "rules"])
 def test_every_preset_keeps_within_max_queries(spec):
     asked = []
 
@@ -144,7 +144,7 @@ def test_equal_weights_are_tied_and_unequal_ones_are_not():
     assert [tie.ranks for tie in e.ties] == [(2, 3)]
 
 
-@pytest.mark.parametrize("spec", [None, "lime", "rules"])
+@pytest.mark.parametrize("spec", ["conditions", "lime", "rules"])
 def test_intercept_effects_and_remainder_add_up(spec):
     e = irframe.explain(wavy, DATA[3], DATA, spec=spec)
     total = e.intercept + sum(effect.weight for effect in e.effects)
@@ -154,7 +154,7 @@ def test_intercept_effects_and_remainder_add_up(spec):
 
 
 def test_fidelity_is_what_fresh_points_give():
-    e = irframe.explain(wavy, DATA[3], DATA, samples=4096)
+    e = irframe.explain(wavy, DATA[3], DATA, samples=4096, spec="conditions")
     rng = np.random.default_rng(5)
     fresh = np.where(rng.random((50_000, 6)) < KEEP, DATA[3], rng.uniform(size=(50_000, 6)))
     assert e.fidelity.rmse == pytest.approx(np.sqrt(np.mean((e.predict(fresh) - wavy(fresh)) ** 2)), rel=0.05)
@@ -165,7 +165,7 @@ def test_a_surrogate_that_decides_otherwise_says_so():
         approved = np.where((X > 0.95).all(axis=1), 0.9, 0.1)
         return np.column_stack([1 - approved, approved])
 
-    e = irframe.explain(model, np.full(6, 0.99), DATA, top=1)
+    e = irframe.explain(model, np.full(6, 0.99), DATA, top=1, spec="conditions")
     assert any("disagrees with the model's decision" in warning for warning in e.warnings)
 
 

@@ -20,7 +20,7 @@ def model(rows, shift=0.0):
     return np.column_stack([1 - score, score])
 
 
-@pytest.mark.parametrize("spec", [None, "lime", "slime", "rules"])
+@pytest.mark.parametrize("spec", [None, "conditions", "lime", "slime", "rules"])
 def test_order_batch_size_and_threads_change_nothing(spec):
     rows = [DATA.iloc[index] for index in range(5)]
     alone = [irframe.explain(model, row, DATA, spec=spec).to_json() for row in rows]
@@ -32,7 +32,7 @@ def test_order_batch_size_and_threads_change_nothing(spec):
 
 
 def test_another_seed_gives_another_sample():
-    one, other = (irframe.explain(model, DATA.iloc[0], DATA, seed=seed) for seed in (0, 1))
+    one, other = (irframe.explain(model, DATA.iloc[0], DATA, seed=seed, samples=1000) for seed in (0, 1))
     assert one.effects[0].weight != other.effects[0].weight
 
 

@@ -15,6 +15,12 @@ import irframe
 from tests.recording import Recorder, normal, weights
 
 X = normal()
+BOTH = pytest.mark.parametrize("spec", [None, "conditions"])
+
+
+def expected(e, step, model, data):
+    """A condition is worth the whole step. A contribution is only what the step adds to the mean output."""
+    return pytest.approx(e.prediction - np.mean(model(data)) if e.shapley else step)
 
 
 @pytest.fixture
@@ -44,16 +50,17 @@ def test_dtypes_and_categories_are_kept(rng):  # 434
     assert all(model.seen[name].isin(data[name]).all() for name in data)
 
 
-@pytest.mark.parametrize("discretiser", [None, "quartile"])
+@pytest.mark.parametrize("discretiser", [None, "interval", "quartile"])
 @pytest.mark.parametrize("value", [0, 1])
 def test_a_lopsided_flag_that_decides_comes_first(rng, discretiser, value):  # tidymodels/lime 154
     data = pd.DataFrame(X).add_prefix("x").assign(flag=(rng.random(1000) < 0.8).astype(int))
     row = data[data.flag == value].iloc[0]
     e = irframe.explain(lambda rows: rows["flag"] * 1.0, row, data=data, discretiser=discretiser)
-    assert (e.effects[0].label, e.effects[0].weight) == (f"flag = {value}", pytest.approx(2 * value - 1))
+    weight = expected(e, 2 * value - 1, lambda rows: rows["flag"], data)
+    assert (e.effects[0].label, e.effects[0].weight) == (f"flag = {value}", weight)
 
 
-@pytest.mark.parametrize("discretiser", [None, "quartile"])
+@pytest.mark.parametrize("discretiser", ["interval", "quartile"])
 def test_printed_bounds_of_tiny_values_differ_and_hold(rng, discretiser):  # 754
     data = rng.uniform(0, 0.004, (1000, 2))
     e = irframe.explain(
@@ -63,34 +70,44 @@ def test_printed_bounds_of_tiny_values_differ_and_hold(rng, discretiser):  # 754
     assert 0 < low < 0.0015 <= high < 0.004
 
 
-def test_one_hot_columns_vary_as_one_concept(rng):  # 166
+@BOTH
+def test_one_hot_columns_vary_as_one_concept(rng, spec):  # 166
     data = np.column_stack([np.eye(3)[rng.integers(3, size=1000)], X[:, 0]])
     model = Recorder(lambda rows: rows[:, 1])
-    e = irframe.explain(model, [0, 1, 0, 0.5], data=data)
+    e = irframe.explain(model, [0, 1, 0, 0.5], data=data, spec=spec)
     assert (model.seen[:, :3].sum(axis=1) == 1).all()
-    assert (e.effects[0].concept.columns, e.effects[0].weight) == ((0, 1, 2), pytest.approx(1))
+    assert (e.effects[0].concept.columns, e.effects[0].weight) == ((0, 1, 2), expected(e, 1, model, data))
 
 
 @pytest.mark.parametrize("gaps", [0, 1, 300])
-def test_missing_is_a_value(gaps):  # 572
+@BOTH
+def test_missing_is_a_value(gaps, spec):  # 572
     data = pd.DataFrame(X[:, :2].copy(), columns=["income", "age"])
     data.iloc[:gaps, 0] = np.nan
-    e = irframe.explain(lambda rows: rows["income"].isna(), {"income": np.nan, "age": 0.3}, data=data)
-    assert (e.effects[0].label, e.effects[0].weight) == ("income is missing", pytest.approx(1))
+    e = irframe.explain(
+        lambda rows: rows["income"].isna(), {"income": np.nan, "age": 0.3}, data=data, spec=spec
+    )
+    assert (e.effects[0].label, e.effects[0].weight) == (
+        "income is missing",
+        pytest.approx(1 - e.shapley * gaps / 1000),
+    )
 
 
-def test_the_model_gets_strings(rng):  # 346
+@BOTH
+def test_the_model_gets_strings(rng, spec):  # 346
     data = pd.DataFrame({"colour": rng.choice(["red", "green", "blue"], 1000), "x": X[:, 0]})
-    e = irframe.explain(lambda rows: rows["colour"] == "red", {"colour": "red", "x": 0}, data=data)
-    assert (e.effects[0].label, e.effects[0].weight) == ("colour = red", pytest.approx(1))
+    e = irframe.explain(lambda rows: rows["colour"] == "red", {"colour": "red", "x": 0}, data=data, spec=spec)
+    weight = expected(e, 1, lambda rows: rows["colour"] == "red", data)
+    assert (e.effects[0].label, e.effects[0].weight) == ("colour = red", weight)
 
 
-def test_a_pipeline_can_pick_columns_by_name(rng):  # interpret 322
+@BOTH
+def test_a_pipeline_can_pick_columns_by_name(rng, spec):  # interpret 322
     data = pd.DataFrame({"x": X[:, 0], "colour": rng.choice(["red", "green", "blue"], 1000), "y": X[:, 1]})
     picker = make_column_transformer((OneHotEncoder(), ["colour"]), ("passthrough", ["y"]))
     model = make_pipeline(picker, LinearRegression()).fit(data, 2.0 * (data.colour == "red"))
-    e = irframe.explain(model, {"y": 0, "colour": "red", "x": 1}, data=data)
-    assert (e.effects[0].label, e.effects[0].weight) == ("colour = red", pytest.approx(2))
+    e = irframe.explain(model, {"y": 0, "colour": "red", "x": 1}, data=data, spec=spec)
+    assert (e.effects[0].label, e.effects[0].weight) == ("colour = red", expected(e, 2, model.predict, data))
 
 
 def test_a_sparse_matrix_gives_what_its_dense_copy_does(rng):  # 335
@@ -110,15 +127,17 @@ def test_informative_columns_lead_among_constant_ones(rng):  # 243
     assert {effect.concept.columns[0] for effect in e.effects[:5]} == {35, 36, 37, 38, 39}
 
 
-def test_the_neighbourhood_is_around_the_row():  # 170
+@BOTH
+def test_the_neighbourhood_is_around_the_row(spec):  # 170
     model = Recorder(lambda rows: np.abs(rows[:, 0] - 2))
-    e = irframe.explain(model, [3.0, 0, 0, 0], data=X)
-    assert (model.seen[:, 0] > 2).mean() > 0.3
+    e = irframe.explain(model, [3.0, 0, 0, 0], data=X, spec=spec)
+    # Contributions also ask about the data itself, for its mean.
+    assert (model.seen[:, 0] > 2).mean() > (0.15 if e.shapley else 0.3)
     # Further from the kink, on the row's side, the output is higher: no claim that it falls with x0.
     assert e.predict([[3.0, 0, 0, 0]])[0] == pytest.approx(1, abs=0.25)
 
 
-@pytest.mark.parametrize("settings", [{}, {"discretiser": "quartile"}, {"spec": "rules"}])
+@pytest.mark.parametrize("settings", [{"spec": "conditions"}, {"discretiser": "quartile"}, {"spec": "rules"}])
 def test_a_weight_is_the_effect_of_presence(settings):  # 202
     e = irframe.explain(lambda rows: 3 * rows[:, 0], [-2.0, 0, 0, 0], data=X, **settings)
     assert e.effects[0].label.startswith("x0 <= ") and e.effects[0].weight < 0

@@ -174,7 +174,9 @@ def test_grouped_columns_come_from_one_row_and_frozen_ones_stay(spec):
 
 def test_numbers_can_be_declared_categories():
     data = RNG.integers(6, size=(400, 2))
-    e = irframe.explain(lambda rows: np.isin(rows[:, 1], (0, 5)), [3, 5], data=data, categorical=[1])
+    e = irframe.explain(
+        lambda rows: np.isin(rows[:, 1], (0, 5)), [3, 5], data=data, categorical=[1], spec="conditions"
+    )
     assert (e.effects[0].label, e.effects[0].weight) == ("x1 in {0, 5}", pytest.approx(1))
 
 

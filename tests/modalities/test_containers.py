@@ -46,12 +46,13 @@ ROWS = {
 }
 
 
+@pytest.mark.parametrize("spec", [None, "conditions"])
 @pytest.mark.parametrize("form", ROWS)
-def test_a_row_in_any_form_gets_the_same_explanation(form):
-    explainer = irframe.Explainer(by_name, FRAME)
+def test_a_row_in_any_form_gets_the_same_explanation(form, spec):
+    explainer = irframe.Explainer(by_name, FRAME, spec=spec)
     e = explainer.explain(ROWS[form])
     assert summary(e) == summary(explainer.explain(FRAME.iloc[0]))
-    assert e.predict(ROWS[form]) == pytest.approx([e.prediction])
+    assert e.predict(ROWS[form]) == pytest.approx([e.prediction], abs=0.02 if e.shapley else None)
     assert irframe.verify(e, by_name, data=FRAME)
 
 
@@ -109,7 +110,7 @@ def test_a_row_that_pandas_turned_into_floats_is_saved_as_it_was():
 def test_columns_may_have_any_names(names):
     data = pd.DataFrame(NUMBERS, columns=pd.Index(names))
     model = Recorder(by_position)
-    e = irframe.explain(model, data.iloc[0], data=data)
+    e = irframe.explain(model, data.iloc[0], data=data, spec="conditions")
     assert model.batches[0].columns.equals(data.columns)
     assert e.predict(data) == pytest.approx(e.predict(NUMBERS))
     assert e.predict(data) == pytest.approx(by_position(data)[:, e.target])
@@ -136,7 +137,7 @@ def test_an_array_keeps_its_dtype(data):
 def test_an_array_of_dates_keeps_its_unit():
     data = np.datetime64("2020-01-01") + RNG.integers(100, size=(200, 2))
     model = Recorder(lambda rows: rows[:, 0] > np.datetime64("2020-02-15"))
-    e = irframe.explain(model, data[0], data=data)
+    e = irframe.explain(model, data[0], data=data, spec="conditions")
     assert model.seen.dtype == data.dtype and "2020-02-1" in e.effects[0].label
 
 
@@ -144,21 +145,23 @@ def test_an_array_of_dates_keeps_its_unit():
 def test_a_structured_array_stays_one(kind):
     data = np.array(list(FRAME.itertuples(False)), [("age", "i2"), ("pay", "f4"), ("job", "U9")]).view(kind)
     model = Recorder(by_name)
-    e = irframe.explain(model, data[0], data=data)
+    e = irframe.explain(model, data[0], data=data, spec="conditions")
     assert (type(model.batches[0]), model.batches[0].dtype) == (kind, data.dtype)
     assert e.predict(data) == pytest.approx(by_name(data)[:, e.target])
 
 
 def test_masked_cells_are_missing():
     data = np.ma.masked_greater(NUMBERS, 60)
-    e = irframe.explain(lambda rows: np.isnan(rows[:, 0]), data[data.mask[:, 0].argmax()], data=data)
+    e = irframe.explain(
+        lambda rows: np.isnan(rows[:, 0]), data[data.mask[:, 0].argmax()], data=data, spec="conditions"
+    )
     assert (e.effects[0].label, e.effects[0].weight) == ("x0 is missing", pytest.approx(1))
 
 
 def test_a_table_of_tensors_gives_the_model_tensors():
     torch = pytest.importorskip("torch")
     data, model = torch.tensor(NUMBERS, dtype=torch.float32), Recorder(by_position)
-    e = irframe.explain(model, data[0], data=data)
+    e = irframe.explain(model, data[0], data=data, spec="conditions")
     assert model.batches[0].dtype == torch.float32
     assert e.predict(data) == pytest.approx(by_position(data)[:, e.target])
 
@@ -195,7 +198,8 @@ def test_each_sparse_format_gives_what_its_dense_copy_does(layout, suffix):
 
 
 @pytest.mark.parametrize(("width", "binary"), [(3000, True), (2**24, False)])
-def test_a_wide_sparse_matrix_is_explained_by_the_rows_own_columns(width, binary):
+@pytest.mark.parametrize("spec", [None, "conditions"])
+def test_a_wide_sparse_matrix_is_explained_by_the_rows_own_columns(width, binary, spec):
     rng = np.random.default_rng(1)
     columns = np.sort([rng.choice(width, 6, replace=False) for _ in range(40)]).ravel()
     values = np.ones(240) if binary else rng.random(240) + 1
@@ -205,8 +209,9 @@ def test_a_wide_sparse_matrix_is_explained_by_the_rows_own_columns(width, binary
     def model(rows):
         return two_classes(0.1 + 0.8 * (rows[:, [cause]].toarray()[:, 0] > 0))
 
-    e = irframe.explain(model, data[0], data=data, frozen=[int(columns[0])])
-    assert (e.effects[0].concept.columns, weights(e)[cause]) == ((cause,), pytest.approx(0.8))
+    e = irframe.explain(model, data[0], data=data, frozen=[int(columns[0])], spec=spec)
+    weight = 0.9 - model(data)[:, 1].mean() if e.shapley else 0.8
+    assert (e.effects[0].concept.columns, weights(e)[cause]) == ((cause,), pytest.approx(weight))
     assert e.predict(data) == pytest.approx(model(data)[:, 1])
     assert e.predict(data[0]) == pytest.approx([0.9])
     assert irframe.verify(e, model, data=data)

@@ -68,7 +68,9 @@ COLUMNS = {
     "missing word": column([*WORDS[:4], None], "str"),
     "missing date": column([*DAYS[:4], pd.NaT]),
 }
+BOTH = pytest.mark.parametrize("spec", [None, "conditions"])
 SETTINGS = [
+    {},
     {"spec": "lime", "samples": 400},
     {"spec": "slime", "samples": 400},
     {"discretiser": "tree", "surrogate": "tree"},
@@ -92,23 +94,35 @@ def planted(value):
     return Recorder(lambda rows: two_classes(0.1 + 0.8 * same_as(rows["c"], value)))
 
 
+def planted_weight(e, model, data):
+    """A condition is worth the whole step, and a contribution what the step adds to the mean."""
+    return pytest.approx(0.9 - model(data)[:, 1].mean() if e.shapley else 0.8)
+
+
 def check_life(e, model, data, row):
     """The explanation predicts its own row, survives saving, and replays."""
     read = irframe.Explanation.from_json(e.to_json())
     assert read == e == pickle.loads(pickle.dumps(e))
-    assert read.predict(row) == pytest.approx([e.prediction - e.remainder])
+    assert abs(read.predict(row) - e.prediction) == pytest.approx([e.fidelity.gap], abs=1e-9)
+    assert (
+        e.fidelity.gap < 0.05
+        if e.shapley
+        else read.predict(row) == pytest.approx([e.prediction - e.remainder])
+    )
     assert irframe.verify(read, model, data=data).differences == []
 
 
 @pytest.mark.parametrize("name", COLUMNS)
-def test_a_column_of_any_dtype_is_found_and_keeps_its_dtype(name):
+@BOTH
+def test_a_column_of_any_dtype_is_found_and_keeps_its_dtype(name, spec):
     data = table(COLUMNS[name])
     model = planted(data.c[0])
-    e = irframe.explain(model, data.iloc[0], data=data)
-    assert (e.effects[0].concept.columns, e.effects[0].weight) == (("c",), pytest.approx(0.8))
+    e = irframe.explain(model, data.iloc[0], data=data, spec=spec)
+    assert (e.effects[0].concept.columns, e.effects[0].weight) == (("c",), planted_weight(e, model, data))
     assert all(batch.dtypes.equals(data.dtypes) for batch in model.batches)
     assert set(map(repr, model.seen.c.dropna())) <= set(map(repr, data.c))
-    assert e.predict(data) == pytest.approx(model(data)[:, 1])
+    if not (e.shapley and "infin" in name):  # a curve is level beyond its last finite knot
+        assert e.predict(data) == pytest.approx(model(data)[:, 1])
     check_life(e, model, data, data.iloc[0])
 
 
@@ -159,15 +173,16 @@ NEW = {
 
 
 @pytest.mark.parametrize(("name", "value"), [(name, value) for name in NEW for value in NEW[name]])
-def test_a_value_that_the_data_lacks_reaches_the_model(name, value):
+@BOTH
+def test_a_value_that_the_data_lacks_reaches_the_model(name, value, spec):
     data, row, model = table(COLUMNS[name]), {"c": value, "x": 0.0, "note": "same"}, planted(value)
-    e = irframe.explain(model, row, data=data)
+    e = irframe.explain(model, row, data=data, spec=spec)
     assert e.prediction == pytest.approx(0.9)
-    assert (e.effects[0].concept.columns, e.effects[0].weight) == (("c",), pytest.approx(0.8))
+    assert (e.effects[0].concept.columns, e.effects[0].weight) == (("c",), planted_weight(e, model, data))
     check_life(e, model, data, row)
 
 
-@pytest.mark.parametrize("spec", [None, "lime", "slime", "rules"])
+@pytest.mark.parametrize("spec", [None, "conditions", "lime", "slime", "rules"])
 @pytest.mark.parametrize(
     ("values", "value"),
     [
@@ -184,7 +199,7 @@ def test_empty_constant_and_unique_columns(values, value, spec):
     data, row, model = table(values), {"c": value, "x": 0.0, "note": "same"}, planted(value)
     e = irframe.explain(model, row, data=data, spec=spec)
     assert e.prediction == pytest.approx(0.9)
-    if spec in (None, "rules"):  # the others draw only what the data holds
+    if spec in (None, "conditions", "rules"):  # the others draw only what the data holds
         assert (e.effects[0].concept.columns, e.effects[0].weight > 0.3) == (("c",), True)
     check_life(e, model, data, row)
 
@@ -248,7 +263,7 @@ def test_a_polars_column_keeps_its_dtype(name, gaps):
     data = pl.DataFrame({"c": pl.Series(cells, dtype=dtype), "x": NOISE})
     model = planted(data["c"][0])
     e = irframe.explain(model, data[0], data=data)
-    assert (e.effects[0].concept.columns, e.effects[0].weight) == (("c",), pytest.approx(0.8))
+    assert (e.effects[0].concept.columns, e.effects[0].weight) == (("c",), planted_weight(e, model, data))
     assert all(batch.schema == data.schema for batch in model.batches)
     assert set(pl.concat(model.batches)["c"]) == set(data["c"])
     assert e.predict(data) == pytest.approx(model(data)[:, 1])
@@ -274,5 +289,6 @@ def test_a_category_may_come_in_another_type(values, value, label):
         [value, 0, "same"],
         table(values),
         categorical="c",
+        spec="conditions",
     )
     assert (e.effects[0].label, e.effects[0].weight) == (label, pytest.approx(1))

@@ -132,5 +132,5 @@ def test_labels_and_saved_concepts_agree(discretiser, first, second, seed):
 )
 def test_how_labels_read(values, own, cause, label):
     data = pd.DataFrame({"c": values.repeat(8), "x": np.arange(8 * len(values)) % 8})
-    e = irframe.explain(lambda rows: cause(rows["c"]), {"c": own, "x": 0}, data=data)
+    e = irframe.explain(lambda rows: cause(rows["c"]), {"c": own, "x": 0}, data=data, spec="conditions")
     assert e.effects[0].label == label

@@ -43,11 +43,13 @@ LIBRARIES = ["sklearn", "lightgbm", "lightgbm booster", "xgboost", "xgboost boos
 @pytest.mark.parametrize("library", LIBRARIES)
 def test_a_boosted_model_gets_its_categories_and_its_own_order_of_columns(library):
     model, data = boosted(library, MIXED, COOK), MIXED.iloc[:, ::-1].assign(label=COOK)
-    e = irframe.explain(model, data[COOK == 1].iloc[0], data=data)
+    e = irframe.explain(model, data[COOK == 1].iloc[0], data=data, spec="conditions")
     assert (e.effects[0].label, e.effects[0].weight > 0.8) == ("job = cook", True)
     assert irframe.verify(e, model, data=data)
     assert (
-        irframe.explain(model, data.iloc[0].to_dict() | {"job": "vet"}, data=data).effects[0].label
+        irframe.explain(model, data.iloc[0].to_dict() | {"job": "vet"}, data=data, spec="conditions")
+        .effects[0]
+        .label
         == "job != cook"
     )
 
@@ -63,7 +65,7 @@ def test_a_counterfactual_goes_straight_into_the_model(library):
 @pytest.mark.parametrize("fitted_on", [NUMBERS, NUMBERS.to_numpy()], ids=["frame", "array"])
 @pytest.mark.parametrize("data", [NUMBERS, NUMBERS.to_numpy()], ids=["frame", "array"])
 def test_frames_and_arrays_mix(library, fitted_on, data):
-    e = irframe.explain(boosted(library, fitted_on, HIGH), [1.0, 0, 0], data=data)
+    e = irframe.explain(boosted(library, fitted_on, HIGH), [1.0, 0, 0], data=data, spec="conditions")
     assert e.effects[0].concept.columns in [("net pay",), (0,)] and e.effects[0].weight > 0.8
 
 
@@ -91,7 +93,7 @@ def test_a_model_that_was_fitted_on_pandas_takes_polars():
 @pytest.mark.parametrize("labels", [["low", "high"], [7, 3], [2.0, 5.0], [False, True]])
 def test_a_classifier_that_only_predicts_gives_crisp_classes(labels):
     model = LinearSVC().fit(NUMBERS, np.array(labels)[HIGH])
-    e = irframe.explain(model.predict, [1.0, 0, 0], data=NUMBERS)
+    e = irframe.explain(model.predict, [1.0, 0, 0], data=NUMBERS, spec="conditions")
     assert (e.target, e.prediction) == (labels[1], 1) and weights(e)["net pay"] > 0.9
 
 

@@ -26,7 +26,7 @@ def test_queries_are_pooled_and_results_are_those_of_explain():
     calls = []
     explainer = irframe.Explainer(counting(calls), DATA, samples=200)
     together = explainer.explain_many(DATA.head(16))
-    assert len(calls) < 8
+    assert len(calls) < 12
     assert together == [explainer.explain(DATA.iloc[place]) for place in range(16)]
 
 

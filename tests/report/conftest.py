@@ -82,7 +82,8 @@ def long_text():
 
 
 CASES = {
-    "table": loans,
+    "table": lambda: loans(spec="conditions"),
+    "contributions": loans,
     "table tree": lambda: loans(spec="rules"),
     "text": review,
     "text tree": lambda: review(spec="rules"),

@@ -23,6 +23,19 @@ def test_the_opening_sentence_gives_the_prediction_the_planted_reasons_and_the_f
     )
 
 
+def test_contributions_open_with_the_average_and_say_nothing_of_a_fit(case):
+    assert sentence(case("contributions")) == (
+        "The model predicts 'lend' with probability 0.600, raised most by 'home = own', and lowered most by "
+        "'debt = 73'; the average over the data is 0.424, and the reasons share out the difference exactly."
+    )
+    assert [step.label for step in waterfall.steps(case("contributions"))] == [
+        "Baseline",
+        "home = own",
+        "debt = 73",
+        "Prediction",
+    ]
+
+
 def test_a_target_that_was_not_predicted_is_told_apart_from_the_decision():
     assert "predicts 'lend' and gives 'refuse' probability 0.400, lowered most by 'home = own'" in sentence(
         loans(target="refuse")
@@ -30,7 +43,7 @@ def test_a_target_that_was_not_predicted_is_told_apart_from_the_decision():
 
 
 def test_a_flat_model_gets_no_reason_and_no_praise(case):
-    assert sentence(case("flat")).endswith("no condition has a clear effect on that; read the warning below.")
+    assert sentence(case("flat")).endswith("no column has a clear effect on that; read the warning below.")
 
 
 def test_a_pair_that_outweighs_every_word_opens_the_explanation():

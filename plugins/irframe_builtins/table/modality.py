@@ -6,10 +6,12 @@ from typing import Any, ClassVar
 import attrs
 
 import irframe
-from irframe import Context, Modality, Space, Spec
+from irframe import Context, Modality, Space, Spec, limits
 from irframe.errors import SpecError, brief
 
 _Names = tuple[str | int, ...]
+_CONTRIBUTIONS = {"discretiser": "values", "sampler": "mixtures", "surrogate": "shapley"}
+_CONDITIONS = {"discretiser": "interval", "sampler": "local", "surrogate": "ols", "top": 10}
 _BINS = {"discretiser": "quartile", "surrogate": "ols:pairs=0"}
 
 
@@ -31,13 +33,16 @@ class Table(Modality):
     points = "rows"
     slots = ("discretiser",)
     needs_data = True
-    defaults: ClassVar = {"discretiser": "interval", "sampler": "local", "surrogate": "ols", "top": 10}
+    defaults: ClassVar = _CONTRIBUTIONS | {"top": limits.COLUMNS}
     presets: ClassVar = {
+        "conditions": _CONDITIONS,
         "lime": _BINS | {"sampler": "marginal", "samples": 5000},
         "slime": _BINS | {"sampler": "slime", "samples": 1000},
         "rules": {"discretiser": "none", "surrogate": "tree"},
     }
-    records = tuple(f"irframe_builtins.table.records:{name}" for name in ("Row", "Conditions", "Curves"))
+    records = tuple(
+        f"irframe_builtins.table.records:{name}" for name in ("Row", "Conditions", "Curves", "SavedSpline")
+    )
     view = "irframe_builtins.table.view:TableView"
 
     frozen: _Names | None = None
@@ -59,6 +64,12 @@ class Table(Modality):
     def example(cls) -> tuple[Any, Any, Any]:
         return lambda rows: rows.sum(axis=1), [3, 1], [[0, 0], [1, 2], [2, 1], [3, 5]]
 
+    def defaults_for(self, spec: Spec) -> Mapping[str, Any]:
+        """Contributions need all three of their components, so any other brings those of `conditions`."""
+        chosen = {slot: getattr(spec, slot) for slot in _CONTRIBUTIONS}
+        others = any(choice and choice.name != _CONTRIBUTIONS[slot] for slot, choice in chosen.items())
+        return _CONDITIONS if others or spec.preset else self.defaults
+
     def check(self, spec: Spec) -> None:
         discretiser, surrogate = spec.discretiser, spec.surrogate
         if (
@@ -71,6 +82,13 @@ class Table(Modality):
                 f"The surrogate {surrogate.name!r} needs concepts, and the discretiser "
                 f"{discretiser.name!r} makes none. Use the surrogate 'tree', or the discretiser 'interval'."
             )
+        if surrogate and surrogate.name == "shapley":
+            for choice in filter(None, (discretiser, spec.sampler)):
+                if choice.name != _CONTRIBUTIONS[choice.kind]:
+                    raise SpecError(
+                        f"The surrogate 'shapley' needs the {choice.kind} {_CONTRIBUTIONS[choice.kind]!r}, "
+                        f"not {choice.name!r}. Use that, or the surrogate 'ols'."
+                    )
         for name, rule in (self.derived or {}).items():
             if not isinstance(rule, str) and not callable(rule):
                 raise SpecError(

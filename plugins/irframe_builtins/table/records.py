@@ -8,7 +8,7 @@ import msgspec
 import numpy as np
 
 from irframe.api.arrays import Bools, Floats
-from irframe.api.cells import Condition
+from irframe.api.cells import Condition, Spline
 from irframe.api.records import Concept, Details, Record, Subject, Value, saved_value
 from irframe.errors import InputError, blame
 from irframe_builtins.table.names import ZONE, Categories, Kind, RowForm, one_hot_level
@@ -33,11 +33,9 @@ class Clause(msgspec.Struct, frozen=True, gc=False, omit_defaults=True, forbid_u
     def holds(self, rows: "pd.DataFrame") -> Bools:
         levels: Sequence[Any] | None = self.levels
         if self.kind in ("category", "one-hot"):
-            numbers, levels = self._matches(rows), [1]
+            numbers, levels = np.sign(self.numbers(rows)), [1]
         else:
-            from irframe_builtins.table.scales import to_numbers
-
-            numbers = to_numbers(rows[self.columns[0]], self.kind, self.zone)
+            numbers = self.numbers(rows)
         return Condition(
             0,
             -math.inf if self.low is None else self.low,
@@ -47,8 +45,12 @@ class Clause(msgspec.Struct, frozen=True, gc=False, omit_defaults=True, forbid_u
             self.negated,
         ).holds(numbers)
 
-    def _matches(self, rows: "pd.DataFrame") -> Floats:
-        """1 where a row has one of the levels, 0 where it has another, and NaN where it has none."""
+    def numbers(self, rows: "pd.DataFrame") -> Floats:
+        """The rows' values. A category is its place among the levels, from 1, or 0 if it is another."""
+        if self.kind not in ("category", "one-hot"):
+            from irframe_builtins.table.scales import to_numbers
+
+            return to_numbers(rows[self.columns[0]], self.kind, self.zone)
         if self.kind == "one-hot":
             patterns, codes = np.unique(
                 rows[list(self.columns)].to_numpy(float) > 0, axis=0, return_inverse=True
@@ -57,8 +59,10 @@ class Clause(msgspec.Struct, frozen=True, gc=False, omit_defaults=True, forbid_u
         else:
             codes, values = rows[self.columns[0]].factorize()
             seen = [saved_value(value) for value in values.tolist()]
-        wanted = {spelling for level in self.levels or () for spelling in (level, str(level))}
-        return np.array([*(level in wanted or str(level) in wanted for level in seen), np.nan])[codes.ravel()]
+        levels = list(enumerate(self.levels or (), 1))
+        places = {str(level): place for place, level in levels} | {level: place for place, level in levels}
+        found = [places.get(level) or places.get(str(level), 0) for level in seen]
+        return np.array([*found, np.nan])[codes.ravel()]
 
 
 class Conditions(Record, Concept, frozen=True, tag="conditions"):
@@ -83,6 +87,28 @@ class Conditions(Record, Concept, frozen=True, tag="conditions"):
     def holds(self, rows: "pd.DataFrame") -> Bools:
         inside: Bools = np.logical_and.reduce([clause.holds(rows) for clause in self.clauses])
         return ~inside if self.negated else inside
+
+
+class SavedSpline(Record, Concept, frozen=True, tag="spline"):
+    """A `Spline` of a named column."""
+
+    knots: Clause
+    """Its levels are the knots."""
+    heights: tuple[float, ...]
+    missing: float
+
+    def __post_init__(self) -> None:
+        if not self.knots.columns or len(self.knots.levels or ()) != len(self.heights):
+            raise ValueError("a spline needs a column, and a height for each knot")
+
+    @property
+    def columns(self) -> tuple[str | int, ...]:
+        return self.knots.columns
+
+    def holds(self, rows: "pd.DataFrame") -> Floats:
+        ordered = self.knots.kind not in ("category", "one-hot")
+        knots = np.array(self.knots.levels, float) if ordered else np.arange(1.0, len(self.heights) + 1)
+        return Spline(0, knots, np.array(self.heights), self.missing, ordered).at(self.knots.numbers(rows))
 
 
 class Row(Record, Subject, frozen=True, omit_defaults=True, tag="row"):
@@ -111,13 +137,13 @@ class Row(Record, Subject, frozen=True, omit_defaults=True, tag="row"):
         """Whether a concept or a counterfactual can belong to this row."""
         if isinstance(other, Row):
             return other.columns == self.columns
-        return isinstance(other, Conditions) and set(other.columns) <= set(self.columns)
+        return isinstance(other, Conditions | SavedSpline) and set(other.columns) <= set(self.columns)
 
     @property
     def size(self) -> int:
         return len(self.columns)
 
-    def presence(self, concepts: Sequence[Conditions], inputs: Any) -> Floats:
+    def presence(self, concepts: Sequence[Conditions | SavedSpline], inputs: Any) -> Floats:
         from irframe_builtins.table.rows import frame_like
 
         needed = dict.fromkeys(name for concept in concepts for name in concept.columns)

@@ -34,6 +34,8 @@ class Reference:
         self.saved_names = tuple(map(saved_name, self.names))
         with blame("Reading the data", InputError):
             frame = container.frame(data, _thinned(data.shape[0], len(self.names), spec.seed))
+        self._share = len(frame) / data.shape[0]
+        self._samples: dict[tuple[int, int], Table] = {}
         categorical = self._named(spec.categorical or (), "categorical")
         single = {name: codec_for(values, name in categorical) for name, values in frame.items()}
         rules = spec.derived or {}
@@ -71,6 +73,17 @@ class Reference:
         described = repr((self.saved_names, self.kinds, levels))
         return fingerprint(described, *(codec.coded for codec in self.codecs))
 
+    def within(self, queries: int, seed: int) -> Table:
+        """The table, or a sample of it if asking about all its rows would take over half of the queries."""
+        table, count = self.table, max(1, queries // 3)
+        if 2 * len(table.rows) <= queries:
+            return table
+        if (count, seed) not in self._samples:
+            chosen = np.random.default_rng([seed, 5]).choice(len(table.rows), count, replace=False)
+            share = table.share * count / len(table.rows)
+            self._samples[count, seed] = attrs.evolve(table, rows=table.rows.T[:, chosen].T, share=share)
+        return self._samples[count, seed]
+
     def _choose_varied(self, spec: Spec, derived: list[Hashable]) -> None:
         units = np.arange(len(self.codecs))
         for group in filter(None, (spec.groups or {}).values()):
@@ -90,6 +103,7 @@ class Reference:
             tuple(self.codecs[index].column for index in self.varied),
             np.array([self.codecs[index].coded for index in self.varied]).T,
             np.unique(units[self.varied], return_inverse=True)[1],
+            self._share,
         )
         for column, index in enumerate(self.varied):  # so that the rows are held once
             self.codecs[index].coded = self.table.rows[:, column]

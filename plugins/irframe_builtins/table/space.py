@@ -62,7 +62,10 @@ class TableSpace(Space):
             self.container = self.container.like(cells.values)
         self.coded, self.codecs = self._encoded()
         self.varied_codecs = [self.codecs[index] for index in reference.varied.tolist()]
-        self.locality = Locality(read_only(self.coded[reference.varied]), reference.table)
+        self.anchored = bool(spec.surrogate and spec.surrogate.can.anchored)
+        most = spec.max_queries if self.anchored else None
+        self.table = reference.within(most, spec.seed) if most else reference.table
+        self.locality = Locality(read_only(self.coded[reference.varied]), self.table)
         self.units, self.family = reference.table.units, reference
         self.data_fingerprint = reference.fingerprint
         self.key, self.id = cells.key, cells.key and cells.key[1]
@@ -150,9 +153,11 @@ class TableSpace(Space):
         return discretise(self.locality, self.varied_codecs, pilot, self.spec)
 
     def baseline_points(self) -> Array:
-        return self.reference.table.rows
+        return self.table.rows
 
     def reweigh(self, answers: Answers) -> Floats:
+        if self.anchored:
+            return answers.weights
         return discount_copies(answers.weights, answers.points, answers.target, self.locality)
 
     def owners(self) -> Ints:

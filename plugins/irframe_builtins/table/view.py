@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any, cast
 
 import numpy as np
 
-from irframe import Counterfactual, Effect
+from irframe import Counterfactual, Effect, Explanation
 from irframe.api.records import Value
 from irframe.report import wording
 from irframe.report.safety import name, quoted
@@ -36,6 +36,11 @@ class TableView(View):
     absent = "no condition met"
     against = "meeting that condition moves the {}, compared with similar cases that do not meet it"
     valued = True
+
+    def __init__(self, explanation: Explanation) -> None:
+        super().__init__(explanation)
+        if explanation.shapley:  # its labels give the row's values
+            self.noun, self.valued = "column", False
 
     def identity(self) -> str:
         key = self._row.key

@@ -2,18 +2,23 @@
 
 import math
 from collections.abc import Sequence
+from weakref import WeakKeyDictionary
 
 import attrs
 import numpy as np
 
 from irframe.api.arrays import Array, Bools, Floats
-from irframe.api.cells import Cell, Condition, Evidence, encode
+from irframe.api.cells import Cell, Condition, Evidence, Spline, encode
 from irframe.api.space import Concepts
 from irframe_builtins.table.codecs import Codec
 from irframe_builtins.table.names import saved_name
 from irframe_builtins.table.onehot import OneHot
-from irframe_builtins.table.records import Clause, Conditions
+from irframe_builtins.table.records import Clause, Conditions, SavedSpline
 from irframe_builtins.table.scales import in_words
+
+_SAVED_SPLINES: WeakKeyDictionary[Spline, SavedSpline] = (
+    WeakKeyDictionary()
+)  # all of an explainer's rows share them
 
 
 @attrs.frozen(eq=False)
@@ -53,6 +58,14 @@ class TableConcepts(Concepts):
     def record(self, index: int) -> Conditions:
         cell = self.cells[index]
         return Conditions(tuple(map(self._clause, cell.conditions)), cell.negated)
+
+    def record_spline(self, spline: Spline) -> SavedSpline:
+        if spline not in _SAVED_SPLINES:
+            if self.codecs[spline.column].column.private:
+                raise ValueError("a spline of a private column would show other rows' values")
+            knots = self._clause(Condition(spline.column, levels=frozenset(spline.knots.tolist())))
+            _SAVED_SPLINES[spline] = SavedSpline(knots, tuple(spline.values.tolist()), spline.missing)
+        return _SAVED_SPLINES[spline]
 
     def _clause(self, condition: Condition) -> Clause:
         codec = self.codecs[condition.column]
@@ -158,6 +171,8 @@ def _set_phrase(condition: Condition, codec: Codec, gaps: bool, own: float) -> s
         ):
             levels, negated, missing = others, not negated, not missing
     words = [value_in_words(level, codec) for level in sorted(levels)]
+    if levels == {own} and codec.column.kind == "number" and abs(own) < 1e6:
+        words = [in_words(float(f"{own:.7g}"), "number")]  # the row's own value is named, not tested
     if not words:
         return f"{name} is {'not ' if negated else ''}missing"
     words += ["missing"] if gaps and missing else []

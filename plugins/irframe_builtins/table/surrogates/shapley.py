@@ -1,0 +1,204 @@
+"""Each column's contribution: its Shapley value against the reference rows."""
+
+from collections.abc import Callable, Generator
+from functools import partial
+from typing import ClassVar, NamedTuple
+
+import attrs
+import numpy as np
+from attrs import validators
+
+from irframe import Bools, Design, Draws, Fit, Floats, Formula, Ints, Table
+from irframe.errors import SpecError
+from irframe_builtins.surrogates._contributions import Game, Splits, contributions
+from irframe_builtins.surrogates._ignored import Screen
+from irframe_builtins.surrogates._interactions import find_interactions
+from irframe_builtins.table.surrogates._splines import fit_own_values, fit_splines
+
+_MIXED, _MIXED_EACH = (
+    2048,
+    128,
+)  # rows of independent columns that the splines are fitted on, in all and for a column
+_REAL = 4096  # reference rows that they are fitted on
+_STAGES = (2, 8, 32, 256)  # settings in which columns are tested, once for all rows
+_OWN, _NEARBY = 16, 80  # settings in which those that never mattered are tested again, for each row
+_OWN_TERMS = 32
+_TOLERANCE = 0.1
+
+
+@attrs.frozen(kw_only=True)
+class Shapley:
+    """Share the difference between the prediction and the model's mean output among the columns, as Shapley values.
+    It takes the discretiser `values` and the sampler `mixtures`. An additive model, fitted once for all rows, takes
+    out most of the noise, and gives `predict` and the fidelity.
+
+    pairs: the most pairs of columns to report that act together. They do not change the weights.
+    """
+
+    modalities: ClassVar[tuple[str, ...]] = ("table",)
+    anchored: ClassVar[bool] = True
+
+    pairs: int = attrs.field(default=3, validator=validators.ge(0))
+
+    def prepare(self, table: Table, predict: Callable[[Floats], Floats], draws: Draws) -> "_Prepared":
+        """Find the columns that the model reads, and label some rows for the splines."""
+        rng, outputs = draws.rng, predict(table.rows)
+        real = rng.permutation(len(table.rows))[:_REAL]
+        settings = np.resize(real, _STAGES[-1])
+        others = _any_values(table, len(settings), rng)
+        screen = Screen(
+            table.rows[settings], outputs[settings], others, table.units, np.ptp(outputs, axis=0), draws.room
+        )
+        search = screen.moving(np.arange(table.unit_count), _STAGES)
+        try:
+            points = next(search)
+            while True:
+                points = search.send(predict(points))
+        except StopIteration as end:
+            moved = end.value
+
+        count = min(screen.room, _MIXED, _MIXED_EACH * (moved.any(axis=1).sum() + 3))
+        mixed = table.observed(rng.random((count, table.unit_count), np.float32))
+        answers = predict(mixed) if count else outputs[:0]
+        labelled = np.vstack([mixed, table.rows[real]]), np.vstack([answers, outputs[real]])
+        return _Prepared(self.pairs, table, outputs, moved, labelled)
+
+    def fit(self, design: Design, rng: np.random.Generator) -> Fit:
+        raise SpecError("The surrogate 'shapley' must be prepared with a table first.")
+
+
+class _Additive(NamedTuple):
+    """The splines for one output, and their values for the reference rows."""
+
+    formula: Formula
+    units: Ints
+    parts: Floats
+    totals: Floats
+
+
+@attrs.frozen(eq=False)
+class _Prepared:
+    pairs: int
+    table: Table
+    outputs: Floats
+    """For the reference rows."""
+    moved: Bools
+    """(units, c) which outputs each unit was seen to move."""
+    labelled: tuple[Floats, Floats]
+    _additives: dict[int, _Additive] = attrs.field(factory=dict, init=False)
+
+    def probe(self, design: Design, room: int) -> Generator[Floats, Floats, "_Ready"]:
+        table, around = self.table, design.around
+        if design.sources is None or design.concepts.shape[1] != table.unit_count:
+            raise SpecError(
+                "The surrogate 'shapley' needs the discretiser 'values' and the sampler 'mixtures'."
+            )
+        assert around and design.points is not None
+        differs = table.by_unit(around.differs(table.rows))
+        formula, units, parts, totals = self._additive(design.column)
+        found: Ints = np.flatnonzero(~self.moved[:, design.column] & differs.any(axis=0))
+        if found.size and design.replicates:
+            found = yield from _mattering_nearby(found, design, table, room)
+        units, own = np.append(units, found), _parts(formula, around.instance[None], table)[0]
+        parts = np.pad(parts, [(0, 0), (0, len(found))]) if found.size else parts
+
+        # Where the splines know nothing of the row's value, the row's own sample gives it a term.
+        if (strange := _unforeseen(formula, around.instance, table, units)).size:
+            present, same = design.concepts[:, units[strange]], ~differs[:, units[strange]]
+            sums = formula.intercept + _parts(formula, design.points, table).sum(axis=1)
+            weights = fit_own_values(present, sums, design.target, formula.link)
+            terms = zip(units[strange].tolist(), weights.tolist(), strict=True)
+            formula = attrs.evolve(formula, terms={(unit,): weight for unit, weight in terms})
+            parts, totals = parts.copy(), totals + same @ weights
+            parts[:, strange] += same * weights
+            own[units[strange]] += weights
+
+        game = Game(
+            concepts=units,
+            prediction=design.prediction,
+            outputs=self.outputs[:, design.column].copy(),
+            differs=differs.T[units].astype(float).T,
+            share=table.share,
+            link=formula.link,
+            parts=parts,
+            totals=totals,
+            own=own[units],
+            total=formula.intercept + own.sum(),
+        )
+        return _Ready(self.pairs, game, formula)
+
+    def _additive(self, column: int) -> _Additive:
+        if column not in self._additives:
+            table, (points, outputs) = self.table, self.labelled
+            moves = self.moved[:, column]
+            formula = fit_splines(table, np.flatnonzero(moves[table.units]), points, outputs[:, column])
+            parts = np.ascontiguousarray(_parts(formula, table.rows, table)[:, moves])
+            totals = formula.intercept + parts.sum(axis=1)
+            self._additives[column] = _Additive(formula, np.flatnonzero(moves), parts, totals)
+        return self._additives[column]
+
+
+@attrs.frozen(eq=False)
+class _Ready:
+    """For one row and one output."""
+
+    pairs: int
+    game: Game
+    formula: Formula
+
+    def fit(self, design: Design, rng: np.random.Generator) -> Fit:
+        game, splits = self.game, Splits(design, self.game)
+        values, again, predicted = contributions(game, splits, rng)
+        weights = np.zeros((len(again) + 1, design.concepts.shape[1]))
+        weights[:, game.concepts] = np.vstack([values, again])
+        return Fit(
+            intercept=float(game.outputs.mean()),
+            weights=weights[0],
+            used=np.argsort(-np.abs(weights[0]).astype(np.float32), kind="stable")[: design.top],
+            refits=weights[1:],
+            held_out=predicted,
+            find_pairs=partial(find_interactions, game, splits, values, self.pairs) if self.pairs else tuple,
+            formula=self.formula,
+            shapley=True,
+            tolerance=_TOLERANCE,
+        )
+
+
+def _mattering_nearby(
+    suspects: Ints, design: Design, table: Table, room: int
+) -> Generator[Floats, Floats, Ints]:
+    """A unit that never mattered among the reference rows may still matter at this row, or near it."""
+    assert design.around and design.points is not None and design.sources is not None
+    nearby = np.arange(min(_NEARBY, len(design.points)))
+    points = np.vstack([np.tile(design.around.instance, (_OWN, 1)), design.points[nearby]])
+    others = np.vstack([table.rows[np.resize(design.sources[::2], _OWN)], design.points[nearby ^ 1]])
+    target = np.append(np.full(_OWN, design.prediction), design.target[nearby])[:, None]
+    screen = Screen(points, target, others, table.units, np.ptp(design.target[:, None], axis=0), room)
+    return np.flatnonzero((yield from screen.moving(suspects, [len(points)])))
+
+
+def _unforeseen(formula: Formula, instance: Floats, table: Table, units: Ints) -> Ints:
+    """Which of the units have a value that no spline covers, such as a new category or a record high."""
+    covered, values = np.zeros(len(instance), bool), instance.tolist()
+    for spline in formula.splines:
+        value, knots = values[spline.column], spline.knots.tolist()
+        within = spline.ordered and knots and knots[0] <= value <= knots[-1]
+        covered[spline.column] = within or value in knots or (value != value and spline.missing != 0)
+    return np.flatnonzero(table.by_unit(~covered[None])[0, units])[:_OWN_TERMS]
+
+
+def _parts(formula: Formula, rows: Floats, table: Table) -> Floats:
+    """(n, units) sums of each unit's splines."""
+    parts = np.zeros((len(rows), table.unit_count), order="F")
+    for spline in formula.splines:
+        parts[:, table.units[spline.column]] += spline.at(rows[:, spline.column])
+    return parts
+
+
+def _any_values(table: Table, count: int, rng: np.random.Generator) -> Floats:
+    """Rows in which each of a unit's values is as likely, so that a flag is tested however rare it is."""
+    donors = np.empty((table.unit_count, count), np.intp)
+    for unit, members in enumerate(np.split(table.units.argsort(), np.bincount(table.units).cumsum()[:-1])):
+        examples = [np.unique(table.rows[:, place], return_index=True)[1] for place in members]
+        donors[unit] = rng.choice(np.concatenate(examples), count)
+    return np.take_along_axis(table.rows.T, donors[table.units], axis=1).T
