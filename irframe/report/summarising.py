@@ -13,7 +13,7 @@ from irframe.report.summary import EFFECTS, INSTANCES, Summary
 from irframe.report.view import view_of
 from irframe.results.explanation import Explanation
 from irframe.results.failure import Failure
-from irframe.results.parts import Threshold
+from irframe.results.parts import Z95, Threshold
 
 
 def summarise(explanations: Iterable[Explanation | Failure]) -> Summary:
@@ -66,7 +66,8 @@ def _instance(each: Explanation) -> tuple[Any, ...]:
     own = target, each.prediction, wording.output(each)
     other = rival, each.for_rival(each.prediction), wording.output(replace(each, target=each.rival))
     flags = bool(each.warnings), view_of(each).searched(), bool(each.counterfactuals)
-    return key, decision, each.fidelity.r2, *flags, *own, *other
+    margin = Z95 * max((effect.stderr for effect in each.effects), default=0) if each.shapley else None
+    return key, decision, each.fidelity.r2, margin, *flags, *own, *other
 
 
 def _effects(each: Explanation) -> Iterator[tuple[Any, ...]]:

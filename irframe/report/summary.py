@@ -33,6 +33,7 @@ INSTANCES: dict[str, Any] = {
     "id": object,
     "decision": object,
     "r2": float,
+    "margin": float,
     "warned": bool,
     "searched": bool,
     "flipped": bool,
@@ -225,6 +226,8 @@ class Summary:
 
 
 def _ranking(summary: Summary) -> Ranking:
+    if summary.instances["rival_target"].notna().all():  # so that all its lines speak of one class
+        summary = summary.towards(summary.usual_target)
     frame, total, view = summary.to_frame(), len(summary.instances), view_class(summary.modality)
     noun = view.topics
     records = frame.head(_MOST).to_dict("records")
@@ -264,10 +267,9 @@ def _ranking(summary: Summary) -> Ranking:
         )
     main = [quoted(rank.concept) for rank in ranks[:3] if rank.length >= 0.2]
     drivers = f"the model responds most to {joined(main)}" if main else f"no {noun} has a clear effect"
-    typical = wording.share(summary.instances["r2"].median())
     warned = summary.instances["warned"].sum()
     trust = (
-        f"a typical explanation captures {typical} of the model's behaviour on similar cases"
+        _trust(summary.instances)
         + (f", {warned:,} came with a warning" if warned else "")
         + (f", and {failed}." if summary.failures else ".")
     )
@@ -280,15 +282,31 @@ def _usual(row: dict[Any, Any], valued: bool) -> str:
 
 
 def _trends(summary: Summary, concepts: list[str]) -> dict[str, str]:
-    """Where contributions mostly rise or fall with a column's value, that says more than its commonest value."""
+    """How contributions go with a column's amount, which says more than its commonest value does."""
     target, trends = summary.usual_target, dict[str, str]()
     effects = summary.towards(target).effects.dropna(subset="amount")
     for concept in concepts if summary.anchored else ():
         ranks = effects.loc[effects["concept"] == concept, ["amount", "weight"]].rank()
-        enough = len(ranks) >= _TREND_CASES and ranks.nunique().min() > 1
-        if enough and abs(trend := ranks["amount"].corr(ranks["weight"])) >= _TREND:
+        if len(ranks) < _TREND_CASES or ranks.nunique().min() < 2:
+            continue
+        if abs(trend := ranks["amount"].corr(ranks["weight"])) >= _TREND:
             trends[concept] = f"higher values {'raise' if trend > 0 else 'lower'} {_raised(target)}"
+        elif ranks["amount"].value_counts(normalize=True).max() < 0.5:
+            trends[concept] = "no steady trend with its value"
     return trends
+
+
+def _trust(instances: pd.DataFrame) -> str:
+    if instances["margin"].hasnans:
+        typical = wording.share(instances["r2"].median())
+        return f"a typical explanation captures {typical} of the model's behaviour on similar cases"
+    margin = instances["margin"].median()
+    how = (
+        f"typically each to within {wording.numerals(10 * margin)(margin)}"
+        if margin > 1e-9
+        else "typically exactly"
+    )
+    return f"the reasons share out how far each prediction is from the average, {how}"
 
 
 def _raised(target: Value) -> str:
