@@ -50,7 +50,10 @@ def bars(sheet: Sheet, explanation: Explanation) -> None:
     previous = None
     for step in steps:
         total, ink = step.kind == "total", MUTED if step.kind == "other" else INK
-        label, value = [step.label] if step.gloss else wrap(step.label, named), wrap(step.value, valued)
+        label, value = (
+            [step.label] if step.gloss else wrap(step.label, named),
+            wrap(step.value, valued) if valued else [],
+        )
         height = 9 + 1.25 * SIZE * max(len(label), len(value))
         y, start, end = sheet.y + height / 2, at(step.start), at(step.end)
         sheet.lines(4, y, label, bold=total, color=ink)
@@ -146,7 +149,7 @@ def tree(sheet: Sheet, explanation: Explanation) -> None:
 
 def counterfactuals(sheet: Sheet, explanation: Explanation) -> None:
     view = view_of(explanation)
-    first = (0.34 if view.valued else 0.25) * sheet.width
+    first = 0.3 * sheet.width
     columns = [(8, first - 8), (first + 8, (sheet.width - first) / 2 - 16)]
     columns.append((columns[1][0] + columns[1][1] + 16, columns[1][1]))
     for other in explanation.counterfactuals:

@@ -36,7 +36,9 @@ class Caption(NamedTuple):
         return f"A dot for each of {cases}"
 
 
-def beeswarm(effects: pd.DataFrame, concepts: Sequence[str], caption: Caption, ax: Axes | None) -> Figure:
+def beeswarm(
+    effects: pd.DataFrame, concepts: Sequence[str], noun: str, caption: Caption, ax: Axes | None
+) -> Figure:
     """`concepts` are in order of importance."""
     shown, groups = concepts[:_CONCEPTS], effects.groupby("concept")
     ax = _axes(ax, 1.5 + 0.36 * len(shown))
@@ -52,7 +54,7 @@ def beeswarm(effects: pd.DataFrame, concepts: Sequence[str], caption: Caption, a
     ax.set_yticks(range(len(shown)), labels, fontsize=9, color=INK, **lettering(*labels))
     ax.set_ylim(len(shown) - 0.4, -0.6)
     ax.axvline(0, color=MUTED, linewidth=0.8, zorder=1)
-    rest = f"; only the leading {len(shown)} of {len(concepts):,} are shown" * (len(concepts) > len(shown))
+    rest = f", in the {len(shown)} leading {noun}s of {len(concepts):,}" * (len(concepts) > len(shown))
     _label(ax, caption.title + rest, f"effect on the {caption.output}", "")
     if coloured:
         key = ax.inset_axes((1.02, 0.1, 0.018, 0.8))

@@ -184,7 +184,7 @@ class Summary:
             chosen.instances["output"].iloc[0], len(chosen.instances), len(self.instances)
         )
         if kind == "beeswarm":
-            return scatters.beeswarm(chosen.effects, leading, caption, ax)
+            return scatters.beeswarm(chosen.effects, leading, view_class(self.modality).topics, caption, ax)
         topic = self._topic(leading[0] if column is None else column)
         return scatters.dependence(chosen.effects[chosen.effects["concept"] == topic], topic, caption, ax)
 
@@ -267,12 +267,9 @@ def _ranking(summary: Summary) -> Ranking:
         )
     main = [quoted(rank.concept) for rank in ranks[:3] if rank.length >= 0.2]
     drivers = f"the model responds most to {joined(main)}" if main else f"no {noun} has a clear effect"
-    warned = summary.instances["warned"].sum()
-    trust = (
-        _trust(summary.instances)
-        + (f", {warned:,} came with a warning" if warned else "")
-        + (f", and {failed}." if summary.failures else ".")
-    )
+    warned = int(summary.instances["warned"].sum())
+    trust = _trust(summary.instances) + f"; {warned:,} came with a warning" * bool(warned)
+    trust += f", and {failed}." if summary.failures else "."
     return Ranking(f"Across {wording.count(total, 'explanation')}, {drivers};", trust, noun, ranks, notes)
 
 

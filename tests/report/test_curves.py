@@ -96,3 +96,8 @@ def test_the_waterfall_shows_the_cut_off_on_the_scale_of_its_target(target, unit
         float, re.findall(r'<i class="(?:cut|dot)" style="left: ([\d.]+)', e.to_html())
     )
     assert (drawn - baseline) / (prediction - baseline) == pytest.approx(share, abs=0.01)
+
+
+def test_a_contributions_value_is_drawn_in_its_label_and_not_again_beside_it():
+    drawn = [text.get_text() for text in irframe.explain(risk, LOANS[:1], LOANS).plot().axes[0].texts]
+    assert "home = rent" in drawn and not {"r", "e", "n", "t"} & set(drawn)
