@@ -29,6 +29,8 @@ class Capabilities(msgspec.Struct, frozen=True, kw_only=True):
     """A surrogate can choose its own conditions from `Design.raw`, under the discretiser `none`."""
     reads_decisions: bool = False
     """A surrogate needs `Design.decisions`."""
+    least_points: int | None = None
+    """A surrogate can fit so few points, however many concepts there are. Any other needs more points than concepts."""
     anchored: bool = False
     """A surrogate needs `Design.baseline`, and its weights lead from there to the model's output for the instance."""
     prepare: Any = None
@@ -40,7 +42,7 @@ _DECLARED_BY = {
     "tokeniser": ("mask",),
     "discretiser": ("learns_from",),
     "sampler": ("modalities", "adaptive", "prepare"),
-    "surrogate": ("modalities", "reads_columns", "reads_decisions", "anchored", "prepare"),
+    "surrogate": ("modalities", "reads_columns", "reads_decisions", "least_points", "anchored", "prepare"),
 }
 
 

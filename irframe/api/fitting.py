@@ -11,7 +11,6 @@ from irframe.api.cells import Cell, Evidence, Spline
 from irframe.api.sampling import Locality
 
 Link = Literal["identity", "logit", "log"]
-_STEPS = 256  # of the midpoint rule, from no concept to all
 
 
 def linked(values: Floats, link: Link) -> Floats:
@@ -24,13 +23,15 @@ def linked(values: Floats, link: Link) -> Floats:
 
 @attrs.frozen(eq=False)
 class Formula:
-    """A sum of terms under a link. A term is a concept, or a pair that counts where both are present."""
+    """A sum of terms under a link. A term is a concept, or a group that counts where all are present."""
 
     intercept: float
     terms: Mapping[tuple[int, ...], float]
     link: Link = "identity"
     splines: tuple[Spline, ...] = ()
     """Further terms, of a table's columns themselves."""
+    alternatives: Mapping[tuple[int, ...], float] = attrs.field(factory=dict, kw_only=True)
+    """Further terms, each of which counts where any of its concepts is present."""
 
     def predict(self, concepts: Bools | Floats, points: Array | None = None) -> Floats:
         """The `points` are needed for splines."""
@@ -38,24 +39,15 @@ class Formula:
         for spline in self.splines:
             assert points is not None
             total += spline.at(points[:, spline.column])
+        slopes = np.zeros(concepts.shape[1])
         for members, weight in self.terms.items():
-            total += weight * concepts[:, list(members)].prod(axis=1)
-        return linked(total, self.link)
-
-    def contributions(self, count: int) -> Floats:
-        """Each concept's share of the way from none present to all, as they all fade in together.
-
-        Without a link these are the formula's Shapley values: a pair's weight is shared equally.
-        """
-        edges = np.linspace(0, 1, _STEPS + 1)[:, None]
-        parts = np.zeros((_STEPS + 1, count))
-        for members, weight in self.terms.items():
-            parts[:, list(members)] += weight * edges ** len(members) / len(members)
-        sums = self.intercept + parts.sum(axis=1)
-        rise, run = np.diff(linked(sums, self.link)), np.diff(sums)
-        slopes = np.diff(linked(sums[:-1, None] + np.array([-1e-6, 1e-6]), self.link))[:, 0] / 2e-6
-        np.divide(rise, run, out=slopes, where=np.abs(run) > 1e-9)
-        return np.asarray(slopes @ np.diff(parts, axis=0))
+            if len(members) == 1:
+                slopes[members[0]] = weight
+            else:
+                total += weight * concepts[:, list(members)].prod(axis=1)
+        for members, weight in self.alternatives.items():
+            total += weight * (1 - (1 - concepts[:, list(members)]).prod(axis=1))
+        return linked(total + concepts @ slopes, self.link)
 
 
 @attrs.frozen(kw_only=True, eq=False)
@@ -85,6 +77,8 @@ class Design:
     """The sampler's own points, of which `concepts` is the encoding."""
     prediction: float = 0.0
     """The target for the instance."""
+    interim: bool = False
+    """Another round will follow, so only the fit's `weights` are read. Its refits may be copies of them."""
     baseline: float | None = None
     """For an anchored surrogate: the target with every concept hidden, or its mean over the reference rows."""
     scoring: Floats | None = None
@@ -111,23 +105,6 @@ class Design:
             held_out[part] = base + self.concepts[part] @ refits[index]
         used = np.flatnonzero(coefficients)
         return Fit(intercept=intercept, weights=coefficients, used=used, refits=refits, held_out=held_out)
-
-    def fit_formula(self, solve: Callable[[Bools, Floats, Floats], Formula]) -> "Fit":
-        """As `fit_linear`, for a `solve` that may use pairs and a link. The weights are the formula's contributions."""
-        count, formula = self.concepts.shape[1], solve(self.concepts, self.target, self.weights)
-        held_out, folds = formula.predict(self.concepts), []
-        for part in self.replicates:
-            rest = np.delete(np.arange(len(self.weights)), part)
-            folds.append(solve(self.concepts[rest], self.target[rest], self.weights[rest]))
-            held_out[part] = folds[-1].predict(self.concepts[part])
-        return Fit(
-            intercept=float(formula.predict(np.zeros((1, count)))[0]),
-            weights=formula.contributions(count),
-            used=np.array(sorted({member for members in formula.terms for member in members}), np.intp),
-            refits=np.array([fold.contributions(count) for fold in folds]).reshape(len(folds), count),
-            held_out=held_out,
-            formula=formula,
-        )
 
 
 @attrs.frozen(kw_only=True, eq=False)

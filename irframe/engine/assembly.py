@@ -105,8 +105,9 @@ def _formula(fitted: Fitted) -> SavedFormula | None:
     if not (formula := fitted.fit.formula):
         return None
     terms = [
-        Term(concepts=tuple(map(fitted.concepts.record, members)), weight=float(weight))
-        for members, weight in formula.terms.items()
+        Term(concepts=tuple(map(fitted.concepts.record, members)), weight=float(weight), any=either)
+        for either, kind in ((False, formula.terms), (True, formula.alternatives))
+        for members, weight in kind.items()
     ]
     terms += [
         Term(concepts=(fitted.concepts.record_spline(spline),), weight=1.0) for spline in formula.splines

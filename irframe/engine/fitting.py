@@ -59,7 +59,13 @@ def prepare_surrogate(oracle: Oracle, spec: Spec, targets: int) -> Task[tuple[Pr
 
 def _baseline(oracle: Oracle) -> Task[Floats]:
     points = oracle.space.baseline_points
-    return oracle.once("baseline", lambda predict: oracle.in_units(predict(points())).mean(axis=0))
+    if oracle.space.locality.table is None:  # it is the instance's own, and may be in the sample
+        means = oracle.in_units((yield from oracle.outputs(points()))).mean(axis=0)
+    else:
+        means = yield from oracle.once(
+            "baseline", lambda predict: oracle.in_units(predict(points())).mean(axis=0)
+        )
+    return np.asarray(means)
 
 
 class Fitter:
@@ -73,9 +79,9 @@ class Fitter:
         self.choice, (self.component, self.room) = spec.surrogate, prepared
         self.probes = bool(self.choice.can.prepare) and hasattr(self.component, "probe")
 
-    def fit(self, around: Neighbourhood) -> Task[Fitted]:
+    def fit(self, around: Neighbourhood, interim: bool) -> Task[Fitted]:
         oracle, surrogate, concepts = self.oracle, self.choice, self.concepts
-        design = yield from self._design(around)
+        design = yield from self._design(around, interim)
         if self.probes:
             self.component, self.probes = (yield from self._probe(design)), False
         encoded = design.concepts
@@ -89,7 +95,7 @@ class Fitter:
         searches = wanted and bool(oracle.decider(self.column))
         return Fitted(around, concepts, encoded, design, fit, Ranking(fit, design, encoded), searches)
 
-    def _design(self, around: Neighbourhood) -> Task[Design]:
+    def _design(self, around: Neighbourhood, interim: bool) -> Task[Design]:
         oracle, spec, column, space = self.oracle, self.spec, self.column, self.oracle.space
         assert spec.sampler and spec.top
         encoded = read_only(self.concepts.encode(around.points))
@@ -112,6 +118,7 @@ class Fitter:
             around=space.locality,
             points=around.points,
             prediction=float(oracle.in_units(around.own)[column]),
+            interim=interim,
             baseline=baseline,
             scoring=around.scoring,
             sources=around.sources,
@@ -185,10 +192,10 @@ def check_fit(fit: Fit, design: Design, concepts: int, surrogate: Choice) -> Non
         ),
         "give each node of Fit.tree a value for each output, and put it before its children",
     )
-    terms = fit.formula.terms if fit.formula else {}
+    terms = [*fit.formula.terms, *fit.formula.alternatives] if fit.formula else []
     surrogate.expect(
-        all(0 < len(members) <= 2 and 0 <= min(members) <= max(members) < concepts for members in terms),
-        "make each term of Fit.formula of one concept or two",
+        all(members and 0 <= min(members) <= max(members) < concepts for members in terms),
+        "make each term of Fit.formula of one concept or more",
     )
     if design.baseline is not None:
         ends = fit.intercept, fit.intercept + fit.weights.sum()

@@ -92,16 +92,20 @@ def _sample_and_fit(
     representations = [
         space.concepts(rounds.pilot and answers(rounds.pilot, column, oracle)) for column in columns
     ]
-    needed = 0 if around.exact else max(points_needed(len(each)) for each in representations)
+    needed = 0 if around.exact else max(points_needed(len(each), spec) for each in representations)
     fitters = [Fitter(oracle, spec, surrogate, *each) for each in zip(representations, columns, strict=True)]
     while True:
         count, fits = len(around.points), []
         if count >= needed or rounds.exhausted or count >= most or not rounds.choice.can.adaptive:
             check_enough(count, needed, max(map(len, representations)), spec, space, rounds.exhausted)
+            last = around.exact or rounds.exhausted or most - count < REPLICATES
+            interim = bool(rounds.more or spec.samples) and not last
             for fitter in fitters:
-                fits.append((yield from fitter.fit(around)))
+                fits.append((yield from fitter.fit(around, interim)))
             if spec.max_queries and any(fitted.searches for fitted in fits):
                 most = rounds.plan.total * 3 // 4  # the rest is kept for counterfactuals
+            if interim and most - count < REPLICATES:
+                continue
             if stopped := _reason_to_stop(rounds, fits, spec, most):
                 return fits, stopped
         history = answers(around, columns[0], oracle)._replace(effects=fits[0].fit.weights if fits else None)

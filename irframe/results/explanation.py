@@ -118,7 +118,8 @@ class Explanation(Part, frozen=True, kw_only=True):
         shares = presence([concept for term in self.formula.terms for concept in term.concepts])
         total, columns = np.full(len(shares), self.formula.intercept), iter(shares.T)
         for term in self.formula.terms:
-            total += term.weight * np.prod([next(columns) for _ in term.concepts], axis=0)
+            own = np.array([next(columns) for _ in term.concepts])
+            total += term.weight * (1 - (1 - own).prod(axis=0) if term.any else own.prod(axis=0))
         return linked(total, self.formula.link)
 
     def heatmap(self) -> Floats:

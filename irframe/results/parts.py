@@ -49,6 +49,8 @@ class Interaction(Estimate, frozen=True, kw_only=True):
 class Term(Part, frozen=True, kw_only=True):
     concepts: tuple[Concept, ...]
     weight: float
+    any: bool = False
+    """It counts where any of its concepts is present, and not only where all are."""
 
 
 class SavedFormula(Part, frozen=True, kw_only=True):

@@ -50,6 +50,7 @@ def irframe_occluders() -> list[irframe.Offer]:
 def irframe_tokenisers() -> list[irframe.Offer]:
     return _offers(
         "text.tokenisers",
+        punctuated="Words, emoji, emoticons and punctuation marks, in any script.",
         words="Words and emoji in any script: each occurrence, or a bag of words.",
         whitespace="Whatever stands between spaces.",
         ngrams="Runs of consecutive words.",
@@ -79,7 +80,9 @@ def irframe_discretisers() -> list[irframe.Offer]:
 @irframe.hookimpl
 def irframe_samplers() -> list[irframe.Offer]:
     general = _offers(
-        "samplers", masks="Hides concepts of an image or a text; tries every mask when they fit the budget."
+        "samplers",
+        contiguous="Hides patches or runs of every size, and then leans towards those that matter.",
+        masks="Hides concepts of an image or a text; tries every mask when they fit the budget.",
     )
     return general + _offers(
         "table.samplers",
@@ -96,6 +99,7 @@ def irframe_surrogates() -> list[irframe.Offer]:
     shapley = _offers("table.surrogates", shapley="Each column's Shapley value against the reference rows.")
     return shapley + _offers(
         "surrogates",
+        smooth="Shapley values of an image's or a text's concepts, from few masks.",
         ols="Weighted least squares, with forward selection of concepts.",
         tree="A decision tree, which gives rules and counterfactuals.",
     )

@@ -66,12 +66,15 @@ def test_intervals_cover_the_exact_weights_of_a_text_when_stopping_early():
     def model(texts):
         return 1 / (1 + np.exp(4 - present(texts) @ slopes))
 
-    keep = irframe.Spec().resolve("text").sampler.options["keep"]
+    keep = irframe.Spec(sampler="masks").sampler.options["keep"]
     masks = np.array(list(itertools.product([0, 1], repeat=len(WORDS))))
     chances = keep ** masks.sum(axis=1) * (1 - keep) ** (1 - masks).sum(axis=1)
     outputs = 1 / (1 + np.exp(4 - masks @ slopes))
     exact = dict(zip(WORDS, (chances * outputs) @ (masks - keep) / (keep * (1 - keep)), strict=True))
-    runs = [irframe.explain(model, " ".join(WORDS), seed=seed, max_queries=4096) for seed in SEEDS[:60]]
+    runs = [
+        irframe.explain(model, " ".join(WORDS), sampler="masks", seed=seed, max_queries=4096)
+        for seed in SEEDS[:60]
+    ]
     assert 0.90 <= covered(runs, lambda effect: exact[effect.label]) <= 0.98
     assert all(e.stopped == "settled" for e in runs)
 

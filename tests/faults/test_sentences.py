@@ -88,8 +88,9 @@ def test_directions_decisions_pairs_and_ties_are_the_models(seed, modality, spec
         assert f"probability {planted(CASES[-1:])[0]:.3f}" in text
         for verb, names in re.findall(r"(raised|lowered) most by ((?:\"[^\"]+\"(?:, | and )?)+)", text):
             sign = 1 if verb == "raised" else -1
-            for concept in named(names):
-                assert sign * weights[concept].weight > 0 and (sign * planted.effects(concept)).max() > 0
+            for bar in map(named, re.findall(r'"[^"]+"', names)):  # a phrase has one bar for its words
+                assert sign * sum(weights[concept].weight for concept in bar) > 0
+                assert max((sign * planted.effects(concept)).max() for concept in bar) > 0
         for names, relation in re.findall(r"(\"[^\"]+\" and \"[^\"]+\"): (\w+ \w+)", text):
             neither, first, second, both = planted.corners(*named(names))
             whole = np.abs(both - neither).max()

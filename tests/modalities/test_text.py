@@ -62,9 +62,13 @@ def test_a_long_document_needs_a_coarser_tokeniser():
     assert "superb" in e.effects[0].label and e.effects[0].weight == pytest.approx(0.7)
 
 
-def test_a_fit_never_has_fewer_samples_than_concepts():
+def test_least_squares_never_has_fewer_samples_than_concepts():
     with pytest.raises(irframe.IrframeError, match="too few to fit 300 concepts"):
-        irframe.explain(keyword("superb"), document(300), samples=200)
+        irframe.explain(keyword("superb"), document(300), surrogate="ols", samples=200)
+
+
+def words_of(explanation):
+    return [effect for effect in explanation.effects if effect.label != "."]
 
 
 def adds(text):
@@ -95,7 +99,7 @@ CUTS = {
 def test_only_the_words_that_a_function_reads_are_concepts(score, cut, words, place):
     text, model = document(words, good=4, great=20, superb=place), reading(score, CUTS[cut])
     e = irframe.explain(model, text, target=1)
-    assert 29 <= len(e.effects) <= 30
+    assert 29 <= len(words_of(e)) <= 30
     assert {"good", "great"} <= {effect.label for effect in e.effects}
     assert "truncated" in e.warnings[0]
     assert e.queries == len(model.seen)
@@ -104,7 +108,7 @@ def test_only_the_words_that_a_function_reads_are_concepts(score, cut, words, pl
 
 def test_the_reach_of_a_saturated_model_is_found_too():
     model = reading(lambda text: 1 - 1e-4 * every_word(text), CUTS["words"])
-    assert len(irframe.explain(model, document(60)).effects) == 30
+    assert len(words_of(irframe.explain(model, document(60)))) == 30
 
 
 def test_a_keyword_that_is_out_of_reach_alone_gets_no_credit():
@@ -134,7 +138,7 @@ def test_sentences_beyond_reach_get_no_credit():
 def test_a_model_that_reads_everything_is_not_taken_for_one_that_stops(score):
     model = reading(score)
     e = irframe.explain(model, document(60, good=4, superb=50), batch_size=16)
-    assert len(e.effects) == 60 and not any("truncated" in warning for warning in e.warnings)
+    assert len(words_of(e)) == 60 and not any("truncated" in warning for warning in e.warnings)
     assert len(set(model.seen)) == len(model.seen) and max(map(len, model.batches)) <= 16
 
 

@@ -78,7 +78,7 @@ def single(model):
 
 def long_text():
     text = "".join(f"word{place} " + "<&> " * 300 + "\n" * 20 for place in range(200)) + "superb"
-    return irframe.explain(by_words({"superb": 2}), text, top=200)
+    return irframe.explain(by_words({"superb": 2}), text, tokeniser="words", top=200)
 
 
 CASES = {

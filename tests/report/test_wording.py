@@ -48,7 +48,7 @@ def test_a_flat_model_gets_no_reason_and_no_praise(case):
 
 def test_a_pair_that_outweighs_every_word_opens_the_explanation():
     explanation = irframe.explain(
-        lambda texts: [float(("not" in t) == ("bad" in t)) for t in texts], "not so bad"
+        lambda texts: [float(("not" in t) == ("bad" in t)) for t in texts], "not so bad", surrogate="ols"
     )
     assert "raised most by 'not' and 'bad' (they act together)" in sentence(explanation)
     assert "poor guide" in sentence(explanation)

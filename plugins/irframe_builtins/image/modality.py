@@ -1,6 +1,7 @@
 """Images as a modality: their settings, defaults and presets."""
 
 import math
+from collections.abc import Mapping
 from typing import Any, ClassVar, Literal
 
 import attrs
@@ -9,6 +10,7 @@ import numpy as np
 from irframe import Context, Modality, Space, Spec
 from irframe.api.libraries import is_a
 from irframe.errors import SpecError
+from irframe_builtins._recipes import CONTRIBUTIONS, wants_contributions
 
 _LEAST_SIDE, _MOST_CHANNELS = 8, 16
 
@@ -25,7 +27,7 @@ class Image(Modality):
     takes = "numbers of shape (H, W), (H, W, C) or (C, H, W), with sides from 8 and up to 16 channels; or see channels="
     plural = "images"
     slots = ("segmenter", "occluder")
-    defaults: ClassVar = {**Modality.defaults, "segmenter": "slic", "occluder": "contrast"}
+    defaults: ClassVar = {**CONTRIBUTIONS, "segmenter": "slic:segments=200,pixels=16", "occluder": "contrast"}
     presets: ClassVar = {
         "lime": {
             "segmenter": "quickshift",
@@ -68,6 +70,10 @@ class Image(Modality):
     @classmethod
     def example(cls) -> tuple[Any, Any, Any]:
         return lambda images: images.mean(axis=(1, 2)), np.linspace(0, 1, 256).reshape(16, 16), None
+
+    def defaults_for(self, spec: Spec) -> Mapping[str, Any]:
+        coarse = {**self.defaults, **Modality.defaults, "segmenter": "slic"}
+        return self.defaults if wants_contributions(spec) else coarse
 
     def check(self, spec: Spec) -> None:
         if self.value_range and not -math.inf < self.value_range[0] < self.value_range[1] < math.inf:

@@ -7,7 +7,7 @@ import numpy as np
 from attrs import validators
 from scipy.special import gammaln
 
-from irframe import Draws, Floats, Locality, Sample
+from irframe import Bools, Draws, Floats, Locality, Sample
 
 
 @attrs.frozen(kw_only=True)
@@ -30,8 +30,7 @@ class Masks:
     def sample(self, around: Locality, draws: Draws) -> Sample:
         count = len(around.instance)
         wanted = self._size_shares(count)
-        if count < 63 and 2**count <= draws.budget:
-            masks = (np.arange(2**count)[::-1, None] >> np.arange(count) & 1).astype(bool)
+        if (masks := every_mask(count, draws.budget)) is not None:
             each = np.log(np.maximum(wanted, 1e-300)) - _log_ways(count)
             return Sample(masks, np.exp(each - each.max())[masks.sum(axis=1)], exact=True)
 
@@ -60,6 +59,13 @@ class Masks:
             shares = shares * np.exp(-0.5 * (distances / self.width) ** 2)
         total: float = shares.sum()
         return shares / total
+
+
+def every_mask(count: int, budget: int) -> Bools | None:
+    """All the masks over `count` concepts, the instance first, if they are within the budget."""
+    if count >= 63 or 2**count > budget:
+        return None
+    return (np.arange(2**count)[::-1, None] >> np.arange(count) & 1).astype(bool)
 
 
 def _log_ways(count: int) -> Floats:

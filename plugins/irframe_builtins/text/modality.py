@@ -1,11 +1,13 @@
 """Text as a modality: its defaults and presets."""
 
+from collections.abc import Mapping
 from typing import Any, ClassVar
 
 import attrs
 
-from irframe import Context, Modality, Space
+from irframe import Context, Modality, Space, Spec
 from irframe.errors import InputError, brief
+from irframe_builtins._recipes import CONTRIBUTIONS, wants_contributions
 
 
 @attrs.frozen(kw_only=True)
@@ -14,7 +16,7 @@ class Text(Modality):
 
     takes = "a str"
     slots = ("tokeniser",)
-    defaults: ClassVar = {**Modality.defaults, "tokeniser": "words"}
+    defaults: ClassVar = {**CONTRIBUTIONS, "tokeniser": "punctuated"}
     presets: ClassVar = {
         "lime": {
             "tokeniser": "words:bag=true",
@@ -35,6 +37,9 @@ class Text(Modality):
     @classmethod
     def example(cls) -> tuple[Any, Any, Any]:
         return lambda texts: [len(text) for text in texts], "not bad at all", None
+
+    def defaults_for(self, spec: Spec) -> Mapping[str, Any]:
+        return self.defaults if wants_contributions(spec) else {**Modality.defaults, "tokeniser": "words"}
 
     def open(self, instance: Any, context: Context) -> Space:
         from irframe_builtins.text.space import TextSpace

@@ -35,7 +35,10 @@ def find(trace: Trace) -> Phrases | None:
             joins[first:last] = True
     phrases = []
     for members in np.split(np.array(order), np.flatnonzero(~joins[:-1]) + 1):
-        if len(members) > 1:
+        own = trace.fit.weights[members]
+        if (
+            len(members) > 1 and abs(own.sum()) >= _STRONG * np.abs(own).max()
+        ):  # words that cancel out stay apart
             span = tokens[members[0]].spans[0][0], tokens[members[-1]].spans[0][1]
             weight, error = trace.total(members)
             phrases.append(

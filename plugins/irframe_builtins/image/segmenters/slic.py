@@ -14,6 +14,7 @@ from irframe_builtins.image.segmenters.grid import Grid
 
 _WORKING_PIXELS = 320 * 320
 _SURPLUS = 4  # superpixels for each segment
+_FEWEST = 32
 _FEW_PIXELS = 1024  # up to here, merging can start from single pixels
 
 
@@ -23,17 +24,19 @@ class Slic:
 
     segments: How many there are. Only an image with fewer pixels gets fewer.
     compactness: Higher values give squarer segments, and lower ones follow colour more closely.
+    pixels: The fewest that an average segment may have. A small image gets fewer segments, down to 32.
     """
 
     segments: int = attrs.field(default=32, validator=[ge(1), le(10_000)])
     compactness: float = attrs.field(default=20.0, validator=[gt(0), le(1e6)])
+    pixels: int = attrs.field(default=1, validator=ge(1))
 
     def segment(self, image: Floats) -> Ints:
         small = resize(image, shape_within(image.shape, _WORKING_PIXELS))
         # A dim image is stretched, so that it is cut as its bright copy would be.
         colours = perceptual((small - small.min()) / (np.ptp(small) or 1))
         height, width = small.shape[:2]
-        count = min(self.segments, height * width)
+        count = min(self.segments, max(math.prod(image.shape[:2]) // self.pixels, _FEWEST), height * width)
         spacing = math.sqrt(height * width / count)
         places = np.moveaxis(np.indices((height, width), np.float32), 0, -1) * (self.compactness / spacing)
         labels = merge(self._superpixels(colours, count), np.dstack([colours, places]), count)

@@ -14,7 +14,7 @@ _LETTER = rf"[[\p{{L}}\p{{N}}]--{_UNSPACED}--\p{{Katakana}}]"
 # Marks, the joiners and the soft hyphen belong to the letter before. ASCII comes first only for speed.
 _REST = rf"[a-zA-Z0-9_]*+(?:(?=[^\x00-\x7f])[{_LETTER}\p{{M}}\u200c\u200d\u00ad][a-zA-Z0-9_]*+)*+"
 _WITHIN = rf"(?:['\u2019\u05f4](?={_LETTER})|[.,](?<=\d.)(?=\d))"  # didn't, 3.14, 1,000
-_WORD = "|".join(
+WORD = "|".join(
     [
         rf"[a-zA-Z0-9{_LETTER}]{_REST}(?:{_WITHIN}{_REST})*+",
         r"(?=[^\x00-\x7f])(?:"
@@ -25,8 +25,8 @@ _WORD = "|".join(
         r"[#*]\ufe0f?\u20e3",
     ]
 )
-_WORDS = regex.compile(_WORD, regex.V1)
-_WORDS_AND_PUNCTUATION = regex.compile(rf"{_WORD}|[^\s\p{{C}}]\p{{M}}*+", regex.V1)
+_WORDS = regex.compile(WORD, regex.V1)
+_WORDS_AND_PUNCTUATION = regex.compile(rf"{WORD}|[^\s\p{{C}}]\p{{M}}*+", regex.V1)
 
 
 def find_words(text: str, *, punctuation: bool = False) -> list[Span]:

@@ -1,4 +1,4 @@
-"""The default tokeniser."""
+"""Single words."""
 
 import attrs
 
