@@ -43,6 +43,7 @@ from .api.space import Concepts as Concepts
 from .api.space import MaskSpace as MaskSpace
 from .api.space import Oracle as Oracle
 from .api.space import Space as Space
+from .api.space import Stage as Stage
 from .api.space import Task as Task
 from .api.table import Column as Column
 from .api.table import Table as Table

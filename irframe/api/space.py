@@ -40,6 +40,16 @@ class Oracle(Protocol):
     def decider(self, column: int | None) -> Decider | None: ...
 
 
+class Stage(Oracle, Protocol):
+    """The oracle of a space that may yet give way to a finer one. Its queries count against the same budget."""
+
+    def columns(self) -> Task[list[int]]:
+        """Which of the model's outputs are being explained."""
+
+    def explain(self, queries: int) -> Task[list[Any]]:
+        """An `irframe.Trace` of this space for each of those, from at most so many further queries."""
+
+
 class Concepts(ABC):
     """The interpretable representation of one instance."""
 
@@ -156,8 +166,11 @@ class Space(ABC):
         """Whether other people's code has quoted a private value of the reference data."""
         return False
 
-    def probe(self, oracle: Oracle, budget: int) -> Task["Space"]:
-        """The space to explain in, which may depend on a few of the model's answers."""
+    def probe(self, oracle: Stage, budget: int) -> Task["Space"]:
+        """The space to explain in, which may depend on some of the model's answers, or on a first explanation.
+
+        Under `samples` or `max_queries`, that space gets what is left of `budget`. Otherwise it gets its own.
+        """
         yield from ()
         return self
 

@@ -43,6 +43,55 @@ class Trace(NamedTuple):
         )
 
 
+class Stage(Oracle):
+    """An oracle that knows what is being explained, and can explain it in its space."""
+
+    def __init__(self, space: Space, request: "_Request", spent: int = 0) -> None:
+        super().__init__(space, request.model, request.shared_cache, spent)
+        self.request = request
+
+    def columns(self) -> Task[list[int]]:
+        own, columns = (yield from self.own()), []
+        for target in self.request.targets:
+            columns.append((yield from self.column(own, target)))
+        return columns
+
+    def explain(self, queries: int) -> Task[list[Trace]]:
+        spec = self.request.spec.replace(samples=None, max_queries=max(self.queries + queries, 2))
+        return self.traces(spec)
+
+    def traces(self, spec: Spec) -> Task[list[Trace]]:
+        request, targets = self.request, self.request.targets
+        # A probe's first query is the instance, which the plan counts already.
+        spent = self.spent or max(self.queries - 1, 0)
+        surrogate, shared = yield from prepare_surrogate(self, spec, len(targets))
+        fits, stopped = yield from _sample_and_fit(
+            Rounds(self, spec, spent, shared), surrogate, spec, targets
+        )
+
+        found = []
+        for fitted in fits:
+            found.append((yield from find_counterfactuals(self, fitted, spec.max_queries, spec.seed)))
+        together = [fitted.design.column for fitted in fits] if request.several else None
+        traces, by_default = [], not request.several and targets[0] is None
+        for fitted, changes in zip(fits, found, strict=True):
+            made = yield from assemble(
+                self, fitted, spec, request.modality, stopped, changes, together, by_default
+            )
+            design = attrs.evolve(fitted.design, concepts=fitted.encoded)
+            traces.append(Trace(made, self.space, fitted.concepts, design, fitted.fit, fitted.ranking.order))
+        return traces
+
+
+class _Request(NamedTuple):
+    spec: Spec
+    modality: str
+    targets: list[Any]
+    several: bool
+    model: Model
+    shared_cache: SharedCache
+
+
 def explain_instance(
     space: Space, spec: Spec, modality: str, target: Any, model: Model, shared_cache: SharedCache
 ) -> Task[list[Trace]]:
@@ -55,24 +104,11 @@ def explain_instance(
         for each in targets:
             model.column(each)
 
-    oracle = Oracle(space, model, shared_cache)
+    oracle = Stage(space, _Request(spec, modality, targets, several, model, shared_cache))
     space = yield from space.probe(oracle, spec.samples or spec.max_queries or space.budget)
     if space is not oracle.space:
-        oracle = Oracle(space, model, shared_cache, oracle.queries)
-    # A probe's first query is the instance, which the plan counts already.
-    spent = oracle.spent or max(oracle.queries - 1, 0)
-    surrogate, shared = yield from prepare_surrogate(oracle, spec, len(targets))
-    fits, stopped = yield from _sample_and_fit(Rounds(oracle, spec, spent, shared), surrogate, spec, targets)
-
-    found = []
-    for fitted in fits:
-        found.append((yield from find_counterfactuals(oracle, fitted, spec.max_queries, spec.seed)))
-    together = [fitted.design.column for fitted in fits] if several else None
-    traces = []
-    for fitted, changes in zip(fits, found, strict=True):
-        made = yield from assemble(oracle, fitted, spec, modality, stopped, changes, together, target is None)
-        design = attrs.evolve(fitted.design, concepts=fitted.encoded)
-        traces.append(Trace(made, space, fitted.concepts, design, fitted.fit, fitted.ranking.order))
+        oracle = Stage(space, oracle.request, oracle.queries)
+    traces = yield from oracle.traces(spec)
     for place, trace in enumerate(traces):
         fields = yield from space.follow_up(trace, oracle, spec.max_queries or oracle.queries + space.budget)
         traces[place] = trace._replace(
