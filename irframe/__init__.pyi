@@ -21,6 +21,7 @@ from .api.fitting import Pair as Pair
 from .api.hooks import Offer as Offer
 from .api.hooks import hookimpl as hookimpl
 from .api.modality import Context as Context
+from .api.modality import Files as Files
 from .api.modality import Modality as Modality
 from .api.moves import Alternatives as Alternatives
 from .api.moves import Moves as Moves

@@ -1,8 +1,10 @@
 """What a kind of input brings: its recognition, settings, defaults, spaces, saved records and view."""
 
-from collections.abc import Iterator, Mapping
-from typing import Any, ClassVar, Literal, NamedTuple
+from collections.abc import Iterator, Mapping, Sequence
+from pathlib import Path
+from typing import Any, ClassVar, Literal, NamedTuple, Protocol
 
+from irframe.api.arrays import Array
 from irframe.api.records import Value
 from irframe.api.space import Space
 from irframe.api.table import Table
@@ -18,6 +20,18 @@ class Context(NamedTuple):
     """The model's `irframe.Adapter`."""
     data: Any
     """The reference data, as `Modality.prepare` returned it."""
+
+
+class Files(Protocol):
+    """The command line's own readers, which follow the user's flags, such as --encoding."""
+
+    def table(self, path: Path) -> Any:
+        """A frame, in which columns of dates are dates."""
+
+    def lines(self, path: Path) -> Iterator[str]:
+        """Those that are not blank."""
+
+    def image(self, path: Path) -> Array: ...
 
 
 class Modality:
@@ -40,6 +54,8 @@ class Modality:
     records: ClassVar[tuple[str, ...]] = ()
     """Its own `Subject` and `Concept` classes, each as "module:Class"."""
     view: ClassVar[str] = "irframe.report.view:View"
+    suffixes: ClassVar[tuple[str, ...]] = ()
+    """The files, such as ".npy", that the command line leaves to `read`. With any, --modality sends it all others."""
     formerly: ClassVar[Mapping[str, Mapping[str, Any]]] = {}
     """For an earlier version of irframe, the settings that replay its explanations, though its specs lack them."""
 
@@ -52,6 +68,16 @@ class Modality:
     def example(cls) -> tuple[Any, Any, Any] | None:
         """For the conformance checks: a model of one score, an instance, and its reference data or None."""
         return None
+
+    @classmethod
+    def read(cls, path: Path, files: Files) -> Sequence[Any]:
+        """The instances in a file of the command line. A `Failure` stands for one that cannot be read."""
+        raise NotImplementedError
+
+    @classmethod
+    def read_data(cls, path: Path, instance: Any, files: Files) -> Any:
+        """The reference data in the file after --data, for instances like this one."""
+        return files.table(path)
 
     def defaults_for(self, spec: Any) -> Mapping[str, Any]:
         """What fills the empty slots of a spec."""

@@ -210,7 +210,6 @@ def _inputs(settings: dict[str, Any], wanted: range) -> tuple[Any, list[Any], An
     """Take the options that name the inputs out of `settings`, and read the model, instances and reference rows."""
     from irframe.cli.inputs import modality_of, open_inputs
     from irframe.cli.readers import Reading
-    from irframe.cli.readers.reference import read_reference
     from irframe.results.failure import Failure
 
     source, data, texts = (settings.pop(name, None) for name in ("source", "data", "texts"))
@@ -219,11 +218,11 @@ def _inputs(settings: dict[str, Any], wanted: range) -> tuple[Any, list[Any], An
         raise InputError("Give either a SOURCE or --text. Only a file takes --row and --data.")
     if texts:
         return load_model(name), list(texts[: wanted.stop]), None
-    modality_of(source, data is not None)
+    named = getattr(settings.get("spec"), "modality", None)
+    modality_of(source, data is not None, named)
     model = load_model(name)
     reading = attrs.evolve(reading, id=getattr(settings.get("spec"), "id", None))
-    reference = read_reference(data, model, reading, source) if data else None
-    inputs = open_inputs(source, reference, reading)
+    inputs, reference = open_inputs(source, data, model, reading, named)
     found = list(islice(inputs.starting_at(wanted.start), len(wanted))) or [inputs.at(wanted.start)]
     if failures := [each for each in found if isinstance(each, Failure)]:
         raise InputError(failures[0].message)

@@ -59,22 +59,23 @@ class Batch:
     """For `Explainer.stream`."""
 
     @cached_property
-    def _loaded(self) -> tuple[Any, Any]:
-        predictor = load_model(self.model)
-        if self.data is None:
-            return predictor, None
-        from irframe.cli.readers.reference import read_reference
-
-        return predictor, read_reference(self.data, predictor, self.reading, self.path)
+    def _predictor(self) -> Any:
+        return load_model(self.model)
 
     @cached_property
-    def inputs(self) -> Inputs:
+    def _opened(self) -> tuple[Inputs, Any]:
         assert self.path
-        return open_inputs(self.path, self._loaded[1], self.reading)
+        return open_inputs(
+            self.path, self.data, self._predictor, self.reading, self.settings["spec"].modality
+        )
+
+    @property
+    def inputs(self) -> Inputs:
+        return self._opened[0]
 
     @cached_property
     def explainer(self) -> Explainer:
-        return Explainer(*self._loaded, **self.settings)
+        return Explainer(self._predictor, self._opened[1] if self.data else None, **self.settings)
 
     def outline(self) -> Outline:
         return Outline(self.inputs.count, self.inputs.group, self._run)

@@ -68,14 +68,18 @@ def explain(
     """
     from irframe.cli.batch import Batch
     from irframe.cli.inputs import modality_of
+    from irframe.cli.readers.plugged import ModalityFiles, reads_files
     from irframe.report.export import check_suffix
 
     if (path is None) == (text is None) or (path is None and (data or row is not None)):
         raise InputError("Give either an INPUT file or --text. Only a file takes --row and --data.")
-    modality = modality_of(path, data is not None) if path else "text"
+    modality = modality_of(path, data is not None, spec.modality) if path else "text"
     spec.resolve(modality)
     suffixes = [each.suffix.lower() for each in files]
     several = path is not None and (modality != "image" or path.is_dir())
+    if path and reads_files(modality):
+        spec = spec.replace(modality=modality)
+        several = row is None and not files and len(ModalityFiles(modality, reading).instances(path)) > 1
     many = path is not None and row is None and (suffixes == [".jsonl"] or (several and not files))
     for each in [] if many else files:
         check_suffix(each)

@@ -9,6 +9,7 @@ from typing import Any
 import attrs
 
 from irframe.cli.readers import Reading
+from irframe.cli.readers.plugged import ModalityFiles, claimant, reads_files
 from irframe.errors import InputError, IrframeError
 from irframe.parallel.groups import GROUP
 from irframe.results.failure import Failure
@@ -56,9 +57,12 @@ class Inputs:
         return instance
 
 
-def modality_of(path: Path, has_data: bool) -> str:
+def modality_of(path: Path, has_data: bool, named: str | None = None) -> str:
+    """`named` is the spec's own."""
     from irframe.cli.readers.images import SUFFIXES
 
+    if plugged := claimant(path, named):
+        return plugged
     suffix = path.suffix.lower()
     pictures = path.is_dir() or suffix in SUFFIXES
     if has_data and pictures:
@@ -75,9 +79,31 @@ def modality_of(path: Path, has_data: bool) -> str:
     return "table" if has_data else "image" if pictures else "text"
 
 
-def open_inputs(path: Path, data: Any, reading: Reading) -> Inputs:
-    """`data` is the reference frame of a table, or None."""
-    modality = modality_of(path, data is not None)
+def open_inputs(
+    path: Path, data: Path | None, model: Any, reading: Reading, named: str | None = None
+) -> tuple[Inputs, Any]:
+    """The instances, and their reference data or None."""
+    modality, reference = modality_of(path, data is not None, named), None
+    if reads_files(modality):
+        files = ModalityFiles(modality, reading)
+        found = files.instances(path)
+        inputs = Inputs(
+            path=path,
+            modality=modality,
+            files=[path],
+            starting_at=lambda start: iter(found[start:]),
+            counter=found.__len__,
+        )
+        sound = (each for each in found if not isinstance(each, Failure))
+        return inputs, files.data(data, next(sound, None)) if data else None
+    if data:
+        from irframe.cli.readers.reference import read_reference
+
+        reference = read_reference(data, model, reading, path)
+    return _opened(path, modality, reference, reading), reference
+
+
+def _opened(path: Path, modality: str, data: Any, reading: Reading) -> Inputs:
     if modality == "table":
         from irframe.cli.readers.rows import Rows
 

@@ -132,8 +132,11 @@ def _summary(results: _Results) -> tuple[str, dict[str, Any]]:
 
 def _reference(explanation: "Explanation", path: Path, model: Any, reading: "Reading") -> Any:
     """The data, with the columns and kinds that the explained row has."""
+    from irframe.cli.readers.plugged import ModalityFiles, reads_files
     from irframe.cli.readers.reference import read_reference
 
+    if reads_files(explanation.modality):
+        return ModalityFiles(explanation.modality, reading).data(path, explanation.subject.restore())
     row: Any = explanation.subject
     named = all(isinstance(name, str) for name in row.columns)
     frame = read_reference(path, model, reading, row.columns if named else None)

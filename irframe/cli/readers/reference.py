@@ -46,11 +46,16 @@ def read_labelled(path: Path, label: str, reading: Reading) -> tuple[pd.DataFram
 
 
 def read_reference(
-    path: Path, model: Any, reading: Reading, rows: Path | Sequence[Hashable] | None = None
+    path: Path,
+    model: Any,
+    reading: Reading,
+    rows: Path | Sequence[Hashable] | None = None,
+    all_dates: bool = False,
 ) -> pd.DataFrame:
     """The columns of a table that `model` takes, in the form that it takes.
 
     `rows` is the file of rows to be explained, or the names of all the columns that the model is known to take.
+    Dates stay text unless the model or the user wants them, or with `all_dates`.
     """
     expected = Expectations(model)
     if isinstance(rows, Sequence):
@@ -73,7 +78,7 @@ def read_reference(
     else:
         cells = _features(cells, expected, file, others)
     columns = Columns(file, cells, expected.categories)
-    for name in map(Vocabulary(cells.columns).spelt, reading.dates):
+    for name in [*map(Vocabulary(cells.columns).spelt, reading.dates), *(columns.dates if all_dates else ())]:
         if name in cells and columns.frame[name].dtype.kind != "M":
             if name not in columns.dates:
                 raise InputError(f"The column {name!r} of {path} does not hold dates. Try --date-format.")
