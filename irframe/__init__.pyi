@@ -49,6 +49,7 @@ from .api.space import Task as Task
 from .api.table import Column as Column
 from .api.table import Table as Table
 from .composition.spec import Spec as Spec
+from .engine.dispatch import Dispatcher as Dispatcher
 from .engine.loop import Trace as Trace
 from .errors import IrframeError as IrframeError
 from .explainer import Explainer as Explainer

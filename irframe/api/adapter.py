@@ -113,6 +113,10 @@ class Adapter:
         """If `decides`: the model's own class for each input or, if `multilabel`, (n, c) flags."""
         raise NotImplementedError
 
+    def of_parts(self, instance: Any) -> Sequence["Adapter"] | None:
+        """For a dict or a list of several inputs: what the model knows of each, such as how much of it it `reads`."""
+        return None
+
     def categories(self) -> Mapping[Hashable, Sequence[Any]]:
         """The values that the model knows for each column that it encodes, so that a file's can be spelt alike."""
         return {}

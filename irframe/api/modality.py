@@ -51,6 +51,8 @@ class Modality:
     presets: ClassVar[Mapping[str, Mapping[str, Any]]] = {"rules": {"surrogate": "tree"}}
     needs_data: ClassVar[bool] = False
     """It is recognised by its reference data, and cannot do without them."""
+    generic: ClassVar[bool] = False
+    """It gets an input only if no modality that is not generic recognises it."""
     records: ClassVar[tuple[str, ...]] = ()
     """Its own `Subject` and `Concept` classes, each as "module:Class"."""
     view: ClassVar[str] = "irframe.report.view:View"

@@ -4,7 +4,7 @@ import hashlib
 import json
 import math
 from collections.abc import Sequence
-from typing import Any, TypeAlias, cast
+from typing import Any, ClassVar, TypeAlias, cast
 
 import msgspec
 import numpy as np
@@ -34,6 +34,9 @@ class Subject:
     """Marks a record as an instance."""
 
     __slots__ = ()
+
+    view: ClassVar[str] = ""
+    """The `View` of such an instance as "module:Class", if that is not its modality's."""
 
     @property
     def size(self) -> int:

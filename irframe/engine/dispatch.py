@@ -22,12 +22,15 @@ class Opened(NamedTuple):
 
 
 class Dispatcher:
-    """Built-in modalities are asked first, so installing another never changes how their inputs are explained."""
+    """Opens inputs of any installed modality, for the engine or for a modality that holds others.
+
+    Built-in modalities are asked first, so installing another never changes how their inputs are explained.
+    """
 
     def __init__(self, spec: Spec, data: Any, adapter: Adapter) -> None:
         self.spec, self.has_data, self.adapter = spec, data is not None, adapter
         self._ready: dict[str, tuple[Modality, Context]] = {}
-        self.modality = spec.modality if data is None else self._recognise(data)
+        self.modality = spec.modality if data is None else self.recognise(data)
         """Its name, if that does not depend on the instance."""
         if self.modality:
             self._prepared(self.modality, data)
@@ -40,7 +43,7 @@ class Dispatcher:
 
     def open(self, instance: Any, **changes: Any) -> Opened:
         """`changes` are to settings that the preparation of the data does not depend on."""
-        name = self.modality or self._recognise(instance)
+        name = self.modality or self.recognise(instance)
         modality, context = self._prepared(name)
         if changes:
             context = context._replace(spec=self.spec.replace(**changes).resolve(name))
@@ -50,7 +53,7 @@ class Dispatcher:
     def identify(self, instance: Any) -> Value:
         """The user's own key for an instance, if that much of it can be read."""
         with suppress(IrframeError), blame("Reading it", InputError):
-            modality, context = self._prepared(self.modality or self._recognise(instance))
+            modality, context = self._prepared(self.modality or self.recognise(instance))
             return modality.identify(instance, context)
         return None
 
@@ -69,7 +72,7 @@ class Dispatcher:
                 self._ready[name] = modality, context._replace(data=modality.prepare(context))
         return self._ready[name]
 
-    def _recognise(self, given: Any) -> str:
+    def recognise(self, given: Any) -> str:
         """From the reference data if there are any, and otherwise from the instance."""
         if self.spec.modality:
             return self.spec.modality
@@ -78,8 +81,9 @@ class Dispatcher:
         for name, cls in candidates.items():
             with blame(f"The modality {name!r}", PluginError):
                 claims += [name] * bool(cls.recognises(given))
-            if claims and built_in(name):
+            if name in claims and built_in(name) and not cls.generic:
                 return name
+        claims = [name for name in claims if not candidates[name].generic] or claims
         if len(claims) > 1:
             raise InputError(
                 f"The modalities {joined(claims)} all take this input. Choose one with modality=."

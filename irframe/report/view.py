@@ -132,4 +132,6 @@ def view_class(modality: str | None) -> type[View]:
 
 
 def view_of(explanation: Explanation) -> View:
-    return view_class(explanation.modality)(explanation)
+    own = explanation.subject.view
+    cls: type[View] = resolve_name(own) if own else view_class(explanation.modality)
+    return cls(explanation)
