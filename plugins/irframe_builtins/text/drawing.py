@@ -11,10 +11,14 @@ from irframe_builtins.text import passages
 
 
 def passage(sheet: Sheet, explanation: Explanation) -> None:
-    size = 10.5
     sheet.y += 12
-    after_words = False
-    pieces = passages.pieces(explanation, characters=1000, marks=60)
+    shaded(sheet, pieces := passages.pieces(explanation, characters=1000, marks=60))
+    legend(sheet, explanation)
+    sheet.paragraph(passages.key(pieces), 8, color=MUTED)
+
+
+def shaded(sheet: Sheet, pieces: list[passages.Piece]) -> None:
+    size, after_words = 10.5, False
     for paragraph in passages.paragraphs(pieces):
         units = [
             piece._replace(text=word, signed=place == len(cut))
@@ -32,8 +36,6 @@ def passage(sheet: Sheet, explanation: Explanation) -> None:
                 _word(sheet, x, sheet.y + 10, unit, mark, size)
                 x += _width(unit, size)
             sheet.y += 20
-    legend(sheet, explanation)
-    sheet.paragraph(passages.key(pieces), 8, color=MUTED)
 
 
 def _width(unit: passages.Piece, size: float) -> float:

@@ -12,7 +12,10 @@ from irframe_builtins._recipes import CONTRIBUTIONS, wants_contributions
 
 @attrs.frozen(kw_only=True)
 class Text(Modality):
-    """A text, as a string."""
+    """A text, as a string.
+
+    frozen: what is never removed, as the text's own words or as (start, end) offsets.
+    """
 
     takes = "a str"
     slots = ("tokeniser",)
@@ -30,6 +33,8 @@ class Text(Modality):
     records = tuple(f"irframe_builtins.text.records:{name}" for name in ("Text", "Token", "Phrases"))
     view = "irframe_builtins.text.view:TextView"
 
+    frozen: tuple[str | tuple[int, int], ...] | None = None
+
     @classmethod
     def recognises(cls, given: Any) -> bool:
         return isinstance(given, str)
@@ -42,9 +47,11 @@ class Text(Modality):
         return self.defaults if wants_contributions(spec) else {**Modality.defaults, "tokeniser": "words"}
 
     def open(self, instance: Any, context: Context) -> Space:
+        from irframe_builtins.text.frozen import frozen_spans
         from irframe_builtins.text.space import TextSpace
 
         if not isinstance(instance, str):
             raise InputError(f"Cannot explain {brief(instance, 80)} as a text, which is a str.")
         text, adapter = str(instance), context.adapter
-        return TextSpace(text, context.spec.tokeniser, adapter.reads if adapter.knows_reach else None)
+        reads = adapter.reads if adapter.knows_reach else None
+        return TextSpace(text, context.spec.tokeniser, reads, frozen_spans(self.frozen or (), text))

@@ -14,6 +14,7 @@ from irframe.api.sampling import Geometry
 from irframe.api.space import MaskSpace, Oracle, Space, Task
 from irframe.errors import InputError, brief
 from irframe_builtins.text import phrases
+from irframe_builtins.text.frozen import Span, outside
 from irframe_builtins.text.records import Text, Token
 from irframe_builtins.text.truncation import detect_truncation
 
@@ -26,7 +27,11 @@ class TextSpace(MaskSpace):
     coarser = "Use a coarser tokeniser, such as tokeniser='sentences' or 'ngrams:n=10'."
 
     def __init__(
-        self, text: str, tokeniser: Choice, reads: Callable[[str], int | None] | None = None
+        self,
+        text: str,
+        tokeniser: Choice,
+        reads: Callable[[str], int | None] | None = None,
+        frozen: Sequence[Span] = (),
     ) -> None:
         """`reads` says how many characters of a text the model reads, if that is known."""
         limits.check("characters in the text", len(text), limits.CHARACTERS, "Explain it in parts.")
@@ -37,6 +42,11 @@ class TextSpace(MaskSpace):
         self.tokens = _tokens(text[: self.read], tokeniser)
         if not self.tokens:
             raise InputError(f"The text {brief(text)} has no tokens under the tokeniser {tokeniser.name!r}.")
+        self.frozen, self.held = frozen, tuple(dict.fromkeys(text[start:end] for start, end in frozen))
+        if frozen:
+            self.tokens = outside(self.tokens, frozen, text)
+        if not self.tokens:
+            raise InputError(f"All of the text {brief(text)} is frozen, so there is nothing to explain with.")
         limits.check("tokens in the text", len(self.tokens), limits.TOKENS, self.coarser)
         super().__init__(len(self.tokens))
         self.input_bytes = len(text)
@@ -48,9 +58,9 @@ class TextSpace(MaskSpace):
             )
 
     def probe(self, oracle: Oracle, budget: int) -> Task[Space]:
-        end = (
-            None if self.knows_reach else (yield from detect_truncation(self.text, len(self), oracle, budget))
-        )
+        if self.knows_reach or self.frozen:  # a probe cuts the text, frozen or not
+            return self
+        end = yield from detect_truncation(self.text, len(self), oracle, budget)
         return self if end is None else TextSpace(self.text, self.tokeniser, lambda _: end)
 
     def follow_up(self, trace: Trace, oracle: Oracle, budget: int) -> Task[dict[str, Any]]:

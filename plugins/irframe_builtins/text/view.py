@@ -76,14 +76,7 @@ class TextView(View):
         return names.split(effect.label, self._text)[0].lower()
 
     def terminal(self) -> rich.text.Text:
-        text = rich.text.Text()
-        for piece in passages.pieces(self.told, characters=800, marks=self.bars):
-            if piece.weight:
-                sign, colour = ("+", RAISES) if piece.weight > 0 else ("-", LOWERS)
-                text.append(f"[{piece.text}]{sign}", f"bold {colour}")
-            else:
-                text.append(piece.text)
-        return text
+        return marked(passages.pieces(self.told, characters=800, marks=self.bars))
 
     def html(self, whole: bool, room: int) -> str:
         from irframe.report.page import render
@@ -113,6 +106,17 @@ class TextView(View):
     def _named(self, label: str, concept: Concept) -> str:
         first, *others = cast(Token, concept).spans
         return label if others else names.numbered(label, names.occurrence(self._text, *first))
+
+
+def marked(pieces: list[passages.Piece]) -> rich.text.Text:
+    text = rich.text.Text()
+    for piece in pieces:
+        if piece.weight:
+            sign, colour = ("+", RAISES) if piece.weight > 0 else ("-", LOWERS)
+            text.append(f"[{piece.text}]{sign}", f"bold {colour}")
+        else:
+            text.append(piece.text)
+    return text
 
 
 def _shared(one: str, other: str) -> int:
