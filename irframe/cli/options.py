@@ -56,6 +56,16 @@ def _actions(context: object, parameter: click.Parameter, given: Sequence[str]) 
     }
 
 
+def _parts(context: object, parameter: click.Parameter, given: Sequence[str]) -> dict[str, Any] | None:
+    from irframe.composition.shorthand import Typed
+
+    parts: dict[str, Any] = {}
+    for name, value in (_definitions(context, parameter, given) or {}).items():
+        part, _, setting = name.rpartition(".")
+        parts.setdefault(part, {})[setting] = Typed(value).readings()[0]
+    return parts or None
+
+
 def _cell(word: str) -> str | float | None:
     """A number only if that loses nothing of its spelling, since 007 may be a category."""
     for kind in (int, float):
@@ -150,7 +160,7 @@ spec_options = _bundle(
     units=click.option(
         "--units", metavar="log-odds", help="Explain a probability's log-odds, as in a scorecard."
     ),
-    frozen=names_option("--frozen", "Columns that are never varied or proposed."),
+    frozen=names_option("--frozen", "Columns, parts or words that are never varied or proposed."),
     categorical=names_option("--categorical", "Columns of numbers that stand for categories."),
     groups=click.option(
         "--group",
@@ -185,6 +195,15 @@ spec_options = _bundle(
         callback=_definitions,
         metavar="COLUMN=NAME",
         help="What to call a column in labels, views and exports. Repeat for more.",
+    ),
+    parts=click.option(
+        "--part",
+        "--parts",
+        "parts",
+        multiple=True,
+        callback=_parts,
+        metavar="PART.SETTING=VALUE",
+        help="A setting for one of several inputs, as in passage.tokeniser=sentences. Repeat for more.",
     ),
     id=click.option("--id", metavar="COLUMN", help="The column that says whose row it is, for each result."),
     channels=click.option(

@@ -16,6 +16,7 @@ def irframe_modalities() -> list[irframe.Offer]:
         "table": "A row of a table, against reference rows.",
         "text": "A string.",
         "image": "An array, a tensor or a PIL image.",
+        "parts": "Several inputs in a dict or a list, such as a query and a passage.",
     }
     return [
         irframe.Offer(name, f"{__name__}.{name}.modality:{name.capitalize()}", summary)

@@ -51,6 +51,8 @@ class Image(Modality):
         """A smaller or deeper array may as well be a window of a series, or a scan."""
         if is_a(given, "PIL.Image", "Image"):
             return True
+        if isinstance(given, list | tuple) and any(map(cls._is_picture, given)):  # several inputs
+            return False
         try:
             numbers = given if is_a(given, "torch", "Tensor") else np.asarray(given)
         except ValueError:
@@ -66,6 +68,10 @@ class Image(Modality):
             else []
         )
         return any(min(sides) >= _LEAST_SIDE and depth <= _MOST_CHANNELS for sides, depth in layouts)
+
+    @staticmethod
+    def _is_picture(given: Any) -> bool:
+        return is_a(given, "PIL.Image", "Image") or len(getattr(given, "shape", ())) > 1
 
     @classmethod
     def example(cls) -> tuple[Any, Any, Any]:

@@ -1,0 +1,1 @@
+"""Several inputs, each of any modality, explained together."""
