@@ -53,6 +53,8 @@ class Modality:
     """It is recognised by its reference data, and cannot do without them."""
     generic: ClassVar[bool] = False
     """It gets an input only if no modality that is not generic recognises it."""
+    forecasts: ClassVar[bool] = False
+    """Its models often give several amounts. Unless `classes` are named, outputs need not be said to be values."""
     records: ClassVar[tuple[str, ...]] = ()
     """Its own `Subject` and `Concept` classes, each as "module:Class"."""
     view: ClassVar[str] = "irframe.report.view:View"

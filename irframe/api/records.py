@@ -97,7 +97,7 @@ class Packed:
         self.array = array
 
     def __eq__(self, other: object) -> bool:
-        return isinstance(other, Packed) and np.array_equal(self.array, other.array)
+        return isinstance(other, Packed) and np.array_equal(self.array, other.array, equal_nan=True)
 
     def __hash__(self) -> int:
         return hash(self.array.shape)

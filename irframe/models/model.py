@@ -12,11 +12,21 @@ from irframe.api.decisions import CutOff, Decider
 from irframe.api.fitting import linked
 from irframe.api.units import Units, log_odds
 from irframe.errors import ModelError, blame, brief, unknown
-from irframe.models.outputs import as_matrix, from_labels, independent, interpreted, named_columns
+from irframe.models.outputs import (
+    as_matrix,
+    from_labels,
+    independent,
+    interpreted,
+    named_columns,
+    unlike_probabilities,
+)
 from irframe.models.recognition import adapt, ask_adapters
 
 
 class Model:
+    forecasts = False
+    """Outputs that are not probabilities are taken for values, and not refused."""
+
     def __init__(
         self,
         model: Any,
@@ -143,13 +153,14 @@ class Model:
             )
         if self.width not in (None, width):
             raise ModelError(f"The model returned {self.width} columns before, and {width} for {shown(0)}.")
-        if self.width is None and self.kind is None and not self.adapter.multilabel and independent(matrix):
+        amounts = self.forecasts and self.given_classes is None
+        unsaid = self.width is None and self.kind is None and not self.adapter.multilabel
+        if unsaid and (unlike_probabilities(matrix) if amounts else independent(matrix)):
             self.found_outputs = "values"
         self.width = width
-        if (
-            self.found_outputs == "values"
-        ):  # as long as they stay within 0..1: logits may start there by chance
-            return matrix if matrix.min() >= 0 and matrix.max() <= 1 else interpreted(matrix, None, shown)
+        if self.found_outputs == "values":  # logits may start within 0..1 by chance
+            within = matrix.min() >= 0 and matrix.max() <= 1
+            return matrix if amounts or within else interpreted(matrix, None, shown)
         return interpreted(matrix, self.kind, shown, self.adapter.multilabel)
 
     def label(self, column: int) -> Any:

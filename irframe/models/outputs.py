@@ -89,6 +89,10 @@ def independent(matrix: Floats) -> bool:
     return bool(matrix.shape[1] > 1 and _off_sum(matrix).any() and matrix.min() >= 0 and matrix.max() <= 1)
 
 
+def unlike_probabilities(matrix: Floats) -> bool:
+    return bool(matrix.shape[1] > 1 and (_off_sum(matrix).any() or matrix.min() < -1e-6))
+
+
 def interpreted(
     matrix: Floats, kind: str | None, shown: Callable[[int], str], multilabel: bool = False
 ) -> Floats:

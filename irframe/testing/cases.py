@@ -222,7 +222,8 @@ def _verify_sample(sample: Any, around: Locality, draws: Draws) -> None:
 
 def _surrogate_inputs(component: Any, example: Any) -> Iterator[tuple[Any, ...]]:
     parts = tuple(slice(32 * index, 32 * index + 32) for index in range(REPLICATES))
-    if capabilities_of("surrogate", component).modalities == ("table",):
+    modalities = serves("surrogate", capabilities_of("surrogate", component))
+    if all(installed()[name].points == "rows" for name in modalities):
         for about, row in _rows(_table()):
             yield about, _mixed_design(row, parts), _rng()
         return

@@ -17,6 +17,7 @@ def irframe_modalities() -> list[irframe.Offer]:
         "text": "A string.",
         "image": "An array, a tensor or a PIL image.",
         "parts": "Several inputs in a dict or a list, such as a query and a passage.",
+        "series": "A window of a time series, against reference windows.",
     }
     return [
         irframe.Offer(name, f"{__name__}.{name}.modality:{name.capitalize()}", summary)

@@ -5,7 +5,17 @@ import warnings
 
 import click
 
-NAMES = ("speed", "fidelity", "counterfactuals", "recourse", "noise", "curves", "components", "devices")
+NAMES = (
+    "speed",
+    "fidelity",
+    "counterfactuals",
+    "recourse",
+    "noise",
+    "curves",
+    "series",
+    "components",
+    "devices",
+)
 
 
 @click.command(help=__doc__)

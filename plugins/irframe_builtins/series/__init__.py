@@ -1,0 +1,1 @@
+"""Windows of a time series, explained by stretches of their channels."""
