@@ -1,8 +1,8 @@
 """The cheapest changes that flip the model's decision. Each is a point that the model was asked about.
 
-If the allowed changes have few combinations, all are tried. Otherwise the search tries single changes, and then
-for a few generations it combines those that came nearest, with some random ones in case none helps alone. The
-best flips are reduced until no change can be dropped, or exchanged for a cheaper value of the same unit.
+The search tries single changes, and then all their combinations if those are few. Otherwise, for a few generations,
+it combines the changes that came nearest, and adds random ones in case none helps alone.
+The best flips are reduced until no change can be dropped, or exchanged for a cheaper value of the same unit.
 """
 
 import math
