@@ -69,6 +69,11 @@ class Modality:
         return False
 
     @classmethod
+    def suits(cls, instance: Any, data: Any) -> bool:
+        """If it is `generic`, and another modality recognises the data too: whether it takes them all the same."""
+        return False
+
+    @classmethod
     def example(cls) -> tuple[Any, Any, Any] | None:
         """For the conformance checks: a model of one score, an instance, and its reference data or None."""
         return None

@@ -30,9 +30,13 @@ class Dispatcher:
     def __init__(self, spec: Spec, data: Any, adapter: Adapter) -> None:
         self.spec, self.has_data, self.adapter = spec, data is not None, adapter
         self._ready: dict[str, tuple[Modality, Context]] = {}
+        self._disputed: tuple[list[str], Any] | None = None
+        """The data, if a generic modality recognises them as well as another."""
         self.modality = spec.modality if data is None else self.recognise(data)
         """Its name, if that does not depend on the instance."""
-        if self.modality:
+        if self.has_data and not spec.modality and len(claims := self.claimants(data, True)) > 1:
+            self.modality, self._disputed = None, (claims, data)
+        elif self.modality:
             self._prepared(self.modality, data)
         elif all(installed()[name].needs_data for name in spec.modalities):
             self._prepared(spec.modalities[0])
@@ -58,10 +62,12 @@ class Dispatcher:
         return None
 
     def split(self, instances: Any) -> Iterator[Any]:
-        return self._prepared(self.modality)[0].split(instances) if self.modality else one_by_one(instances)
+        name = self.recognise(instances) if self._disputed else self.modality
+        return self._prepared(name)[0].split(instances) if name else one_by_one(instances)
 
     def _prepared(self, name: str, data: Any = None) -> tuple[Modality, Context]:
         if name not in self._ready:
+            data = self._disputed[1] if self._disputed else data
             spec = self.spec.resolve(name)
             modality, context = configured(name, spec.settings()), Context(spec, self.adapter, data)
             if modality.needs_data and data is None:
@@ -72,17 +78,27 @@ class Dispatcher:
                 self._ready[name] = modality, context._replace(data=modality.prepare(context))
         return self._ready[name]
 
+    @staticmethod
+    def claimants(given: Any, as_data: bool) -> list[str]:
+        """The first built-in modality that recognises this, or all others that do; and then any generic ones."""
+        claims: dict[bool, list[str]] = {False: [], True: []}
+        for name, cls in installed().items():
+            taken = not cls.generic and any(map(built_in, claims[False]))
+            with blame(f"The modality {name!r}", PluginError):
+                claims[cls.generic] += [name] * bool(
+                    cls.needs_data == as_data and not taken and cls.recognises(given)
+                )
+        return claims[False] + claims[True]
+
     def recognise(self, given: Any) -> str:
-        """From the reference data if there are any, and otherwise from the instance."""
+        """From the reference data if there are any, and otherwise, or if they leave a doubt, from the instance."""
         if self.spec.modality:
             return self.spec.modality
+        if self._disputed:
+            (usual, *_, generic), data = self._disputed
+            return generic if installed()[generic].suits(given, data) else usual
         candidates = {name: cls for name, cls in installed().items() if cls.needs_data == self.has_data}
-        claims = []
-        for name, cls in candidates.items():
-            with blame(f"The modality {name!r}", PluginError):
-                claims += [name] * bool(cls.recognises(given))
-            if name in claims and built_in(name) and not cls.generic:
-                return name
+        claims = self.claimants(given, self.has_data)
         claims = [name for name in claims if not candidates[name].generic] or claims
         if len(claims) > 1:
             raise InputError(

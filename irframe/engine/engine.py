@@ -18,7 +18,11 @@ class Engine(Dispatcher):
         # The batch size cannot change a result, so it is no part of what an explanation records.
         super().__init__(spec.replace(batch_size=None), data, model.adapter)
         self.model, self.batch_size, self.shared_cache = model, spec.batch_size, SharedCache()
-        model.forecasts = bool(self.modality and self._prepared(self.modality)[0].forecasts)
+
+    def open(self, instance: Any, *more: Any, **changes: Any) -> Opened:
+        opened = super().open(instance, *more, **changes)
+        self.model.forecasts = self._prepared(opened.modality)[0].forecasts
+        return opened
 
     def scheduler(self, asked: Callable[[int], None] | None = None) -> Scheduler:
         return Scheduler(self.model, self.batch_size, asked)

@@ -36,6 +36,8 @@ class View:
     """What the baseline stands for."""
     against = "that concept moves the {}, compared with its absence"
     """Follows "Each bar shows how far"."""
+    emptied = ""
+    """What a baseline over the data is without, as its concepts are removed and take no other case's values."""
     bars = 10
     valued = False
     """Whether the bars have a column for `value`."""
