@@ -108,10 +108,13 @@ def _bundle(argument: str, build: Callable[..., Any], **options: Decorator) -> D
     return decorate
 
 
-def _spec(spec: str | None, own: dict[str, str] | None, **settings: Any) -> "Spec":
+def _spec(
+    spec: str | None, own: dict[str, str] | None, text_columns: list[str] | None, **settings: Any
+) -> "Spec":
     from irframe.composition.shorthand import Typed
     from irframe.composition.spec import Spec
 
+    settings["text"] = text_columns  # --text gives a text to explain
     given = {name: value for name, value in settings.items() if value is not None}
     given |= {name: Typed(value) for name, value in (own or {}).items()}
     return Spec(**given) if spec is None else Spec.load(spec).replace(**given)
@@ -162,6 +165,14 @@ spec_options = _bundle(
     ),
     frozen=names_option("--frozen", "Columns, parts or words that are never varied or proposed."),
     categorical=names_option("--categorical", "Columns of numbers that stand for categories."),
+    text_columns=click.option(
+        "--text-columns",
+        "text_columns",
+        multiple=True,
+        callback=_names,
+        metavar="A,B",
+        help="Columns of free text, whose words are concepts.  [default: those of mostly unique sentences]",
+    ),
     groups=click.option(
         "--group",
         "--groups",

@@ -18,9 +18,11 @@ def irframe_modalities() -> list[irframe.Offer]:
         "image": "An array, a tensor or a PIL image.",
         "parts": "Several inputs in a dict or a list, such as a query and a passage.",
         "series": "A window of a time series, against reference windows.",
+        "mixed": "Several inputs of which some have reference data, such as a row and a text.",
     }
+    folders = {name: name for name in summaries} | {"mixed": "parts"}
     return [
-        irframe.Offer(name, f"{__name__}.{name}.modality:{name.capitalize()}", summary)
+        irframe.Offer(name, f"{__name__}.{folders[name]}.modality:{name.capitalize()}", summary)
         for name, summary in summaries.items()
     ]
 

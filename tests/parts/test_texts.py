@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 import irframe
-from tests.parts.truth import by_label, shapley, totals
+from tests.parts.truth import by_label, never, shapley, totals
 from tests.recording import Recorder
 
 PAIR = {"query": "red wine price", "passage": "a glass of red wine"}
@@ -17,10 +17,6 @@ def overlap(query, passage):
 
 def reranker(batch):
     return list(map(overlap, batch["query"], batch["passage"]))
-
-
-def never(batch):
-    pytest.fail("The model was asked.")
 
 
 def test_the_words_of_all_parts_get_their_shapley_values_on_one_scale():

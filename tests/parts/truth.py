@@ -4,6 +4,7 @@ from itertools import product
 from math import comb
 
 import numpy as np
+import pytest
 
 
 def shapley(value, count):
@@ -15,6 +16,10 @@ def shapley(value, count):
             without = (*flags[:player], False, *flags[player + 1 :])
             values[player] += (each - worth[without]) / (count * comb(count - 1, sum(without)))
     return values
+
+
+def never(batch):
+    pytest.fail("The model was asked.")
 
 
 def by_label(explanation):

@@ -1,14 +1,15 @@
 """Several inputs as a modality: their recognition, settings and defaults."""
 
-from collections.abc import Mapping
-from numbers import Number
+from collections.abc import Iterator, Mapping, Sequence
+from pathlib import Path
 from typing import Any, ClassVar
 
 import attrs
 
-from irframe import Context, Modality, Space, Spec
+from irframe import Context, Files, Modality, Space, Spec, limits
 from irframe.errors import SpecError
 from irframe_builtins._recipes import CONTRIBUTIONS, wants_contributions
+from irframe_builtins.parts.shapes import is_input, is_stacked
 
 _RECORDS = ("Parts", "InPart", "Totals", "Items", "Item", "Constant")
 
@@ -28,6 +29,7 @@ class Parts(Modality):
     defaults: ClassVar = CONTRIBUTIONS
     records = tuple(f"irframe_builtins.parts.records:{name}" for name in _RECORDS)
     view = "irframe_builtins.parts.view:PartsView"
+    suffixes = (".json", ".jsonl")
 
     frozen: tuple[str | int | tuple[str | int, ...], ...] | None = None
     parts: dict[str, dict[str, Any]] | None = None
@@ -36,7 +38,7 @@ class Parts(Modality):
     def recognises(cls, given: Any) -> bool:
         """Numbers alone are a row, and a list of dicts holds rows or messages."""
         members = given.values() if isinstance(given, Mapping) else given
-        return isinstance(given, Mapping | list | tuple) and any(map(_is_input, members))
+        return isinstance(given, Mapping | list | tuple) and any(map(is_input, members))
 
     @classmethod
     def example(cls) -> tuple[Any, Any, Any]:
@@ -45,6 +47,18 @@ class Parts(Modality):
             return [len(set(query.split()) & set(passage.split())) for query, passage in pairs]
 
         return shared_words, {"query": "red wine", "passage": "a glass of red"}, None
+
+    @classmethod
+    def read(cls, path: Path, files: Files) -> Sequence[Any]:
+        from irframe_builtins.parts.files import Instances, read_saved
+
+        return Instances(read_saved(path, files), path.parent, files)
+
+    @classmethod
+    def read_data(cls, path: Path, instance: Any, files: Files) -> Any:
+        from irframe_builtins.parts.files import read_references
+
+        return read_references(path, instance, files)
 
     def defaults_for(self, spec: Spec) -> Mapping[str, Any]:
         return self.defaults if wants_contributions(spec) else Modality.defaults
@@ -56,6 +70,12 @@ class Parts(Modality):
                 "together. For several inputs, give one to its part: parts={'caption': {'tokeniser': 'words'}}."
             )
 
+    def prepare(self, context: Context) -> Any:
+        if context.data is not None:
+            raise SpecError(
+                "Several inputs with data= are the modality 'mixed'. Name that, or leave modality= out."
+            )
+
     def open(self, instance: Any, context: Context) -> Space:
         from irframe_builtins.parts.opening import open_members, parts_of
         from irframe_builtins.parts.space import PartsSpace
@@ -64,7 +84,56 @@ class Parts(Modality):
         return PartsSpace(members, parts_of(instance)[1])
 
 
-def _is_input(value: Any) -> bool:
-    if isinstance(value, list | tuple):
-        return bool(value) and all(isinstance(each, str) for each in value)
-    return value is not None and not isinstance(value, Number | Mapping)
+@attrs.frozen(kw_only=True)
+class Mixed(Parts):
+    """Several inputs in a dict or a list, with the reference data of some in a like one, as `data`.
+
+    frozen: what never varies: a part, a column, some words of a text, (part, column or words) or (part, start, end).
+    parts: for any part, settings of its own modality.
+    """
+
+    takes = (
+        "a dict or a list of inputs, with the reference data of its rows or windows in a like one as data="
+    )
+    plural = "several inputs with data"
+    points = "rows"
+    needs_data = True
+    defaults: ClassVar = {"sampler": "mixtures", "surrogate": "shapley", "top": limits.COLUMNS}
+    presets: ClassVar = {}
+
+    @classmethod
+    def recognises(cls, given: Any) -> bool:
+        if isinstance(given, Mapping):
+            return any(map(is_stacked, given.values()))
+        return isinstance(given, list | tuple) and any(
+            hasattr(each, "shape") and is_stacked(each) for each in given
+        )
+
+    @classmethod
+    def suits(cls, instance: Any, data: Any) -> bool:
+        """A list of arrays may as well hold windows, but then the instance is one array."""
+        return isinstance(data, Mapping) or isinstance(instance, Mapping | list | tuple)
+
+    @classmethod
+    def example(cls) -> tuple[Any, Any, Any]:
+        def risk(batch: dict[str, Any]) -> Any:
+            return batch["row"].sum(axis=1) + ["late" in note for note in batch["note"]]
+
+        return risk, {"row": [3, 1], "note": "paid late twice"}, {"row": [[0, 0], [1, 2], [2, 1], [3, 5]]}
+
+    def defaults_for(self, spec: Spec) -> Mapping[str, Any]:
+        return self.defaults
+
+    def prepare(self, context: Context) -> Any:
+        from irframe_builtins.parts.references import References
+
+        return References(context.data, context.spec, context.adapter)
+
+    def open(self, instance: Any, context: Context) -> Space:
+        space: Space = context.data.open(instance, context.spec)
+        return space
+
+    def split(self, instances: Any) -> Iterator[Any]:
+        from irframe_builtins.parts.references import one_of_each
+
+        return one_of_each(instances) if isinstance(instances, Mapping) else super().split(instances)

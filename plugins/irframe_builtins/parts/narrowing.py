@@ -13,7 +13,7 @@ def narrowed(explanation: Explanation, key: Key) -> Explanation:
     part = next(part for part in whole.parts if part.key == key)
 
     def inside(*concepts: Any) -> bool:
-        return all(whole.locate(concept)[0] == key for concept in concepts)
+        return all(of == key and own is not None for of, own in map(whole.locate, concepts))
 
     def own(concept: Any) -> Any:
         return whole.locate(concept)[1]

@@ -4,10 +4,13 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from typing import Any
 
+import attrs
+
 from irframe import Adapter, Dispatcher, Spec, limits
 from irframe.errors import InputError, IrframeError, SpecError, brief, unknown
-from irframe_builtins.parts.plain import FixedSpace, ItemSpace, is_strings
+from irframe_builtins.parts.plain import FixedSpace, ItemSpace
 from irframe_builtins.parts.records import Form, Key
+from irframe_builtins.parts.shapes import is_strings
 from irframe_builtins.parts.space import Member
 from irframe_builtins.text.frozen import occurrences
 
@@ -89,7 +92,8 @@ def open_members(
     members = []
     for (key, value), own in zip(values.items(), adapters, strict=True):
         with in_part(key):
-            members.append(opened.get(key) or _open(key, value, spec, own, key in whole, within[key]))
+            member = opened.get(key) or _open(key, value, spec, own, key in whole, within[key])
+        members.append(attrs.evolve(member, frozen=key in whole))
     if not any(member.varied for member in members):
         raise InputError("Every part is frozen or empty, so there is nothing to explain with.")
     return members
@@ -97,19 +101,24 @@ def open_members(
 
 def _open(key: Key, value: Any, spec: Spec, adapter: Adapter, frozen: bool, within: list[Any]) -> Member:
     named = part_spec(spec, key).modality
-    if isinstance(value, str) and not named and (frozen or not value.strip()):
-        return Member(key, "text", FixedSpace(str(value)), frozen=frozen)
+    # A frozen text that the model cuts short is opened too, so that its end stays out of view.
+    if (
+        isinstance(value, str)
+        and not named
+        and ((frozen and adapter.reads(value) is None) or not value.strip())
+    ):
+        return Member(key, "text", FixedSpace(str(value)))
     if is_strings(value) and not named:
-        return Member(key, "", ItemSpace(value, within), frozen=frozen)
-    name = named or _recognised(value, adapter)
-    if name is None or name == "parts":
+        return Member(key, "", ItemSpace(value, within))
+    if (name := recognised(value, spec, key)) is None:
         if frozen:
-            return Member(key, "", FixedSpace(value), frozen=True)
-        shape = f" of shape {tuple(value.shape)}" if getattr(value, "shape", ()) else ""
+            return Member(key, "", FixedSpace(value))
+        shape = tuple(getattr(value, "shape", ()))
+        what = f"a {type(value).__name__} of shape {shape}" if shape else brief(value, 80)
         raise InputError(
-            f"cannot explain {f'a {type(value).__name__}{shape}' if shape else brief(value, 80)} without knowing "
-            f"what it is. A row or a window needs its reference data, in data=. Otherwise hold it with "
-            f"frozen=[{key!r}], or name its modality, as in parts={{{str(key)!r}: {{'modality': 'image'}}}}."
+            f"Cannot explain {what} without knowing what it is. Numbers need reference data: give them as a row, "
+            f"with a table of such rows in data=. Otherwise hold the part with frozen=[{key!r}], or name its "
+            f"modality, as in parts={{{str(key)!r}: {{'modality': 'image'}}}}."
         )
     settings = part_spec(spec, key, modality=name, frozen=within or None)
     space = Dispatcher(settings, None, adapter).open(value).space
@@ -117,11 +126,10 @@ def _open(key: Key, value: Any, spec: Spec, adapter: Adapter, frozen: bool, with
         raise SpecError(
             f"the modality {name!r} has neither masks nor reference data, so it cannot be a part."
         )
-    return Member(key, name, space, frozen=frozen)
+    return Member(key, name, space)
 
 
-def _recognised(value: Any, adapter: Adapter) -> str | None:
-    try:
-        return Dispatcher(Spec(), None, adapter).recognise(value)
-    except InputError:
-        return None
+def recognised(value: Any, spec: Spec, key: Key, data: bool = False) -> str | None:
+    """A part's modality, from its value or its data. That is never one of several inputs again."""
+    claims = [name for name in Dispatcher.claimants(value, data) if name not in ("parts", "mixed")]
+    return part_spec(spec, key).modality or (claims[0] if len(claims) == 1 else None)

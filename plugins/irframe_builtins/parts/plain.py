@@ -14,11 +14,8 @@ from irframe.api.libraries import is_a
 from irframe.api.records import fingerprint
 from irframe.errors import InputError, brief
 from irframe_builtins.parts.records import Constant, Item, Items
+from irframe_builtins.parts.shapes import is_strings
 from irframe_builtins.text.records import Text
-
-
-def is_strings(value: Any) -> bool:
-    return isinstance(value, list | tuple) and all(isinstance(each, str) for each in value)
 
 
 class ItemSpace(MaskSpace):

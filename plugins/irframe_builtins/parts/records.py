@@ -53,6 +53,8 @@ class Part(msgspec.Struct, frozen=True, gc=False, forbid_unknown_fields=True):
     modality: str
     """Empty for a list of strings, and for what no modality reads."""
     subject: Subject
+    masked: bool = False
+    """Its concepts vary, and an absent one is removed or hidden: it takes no other case's value."""
 
     @property
     def label(self) -> str:
@@ -107,7 +109,7 @@ class Found(msgspec.Struct, frozen=True, gc=False, forbid_unknown_fields=True):
         return title(self.key)
 
 
-class Totals(Record, Details, frozen=True, tag="totals"):
+class Totals(Record, Details, frozen=True, tag="part totals"):
     totals: list[Effect]
     """For each part that is not frozen, the sum of its concepts' weights, whatever `top` leaves out."""
     found: list[Found]

@@ -10,7 +10,6 @@ import numpy as np
 from irframe import (
     Answers,
     Array,
-    Batch,
     Bools,
     Concept,
     Concepts,
@@ -28,24 +27,13 @@ from irframe import (
     Trace,
     limits,
 )
-from irframe.api.adapter import built
 from irframe.api.decisions import Decider
 from irframe.api.records import fingerprint
 from irframe.errors import ModelError, joined
+from irframe_builtins.parts.batches import PartsBatch
 from irframe_builtins.parts.narrowing import narrowed
-from irframe_builtins.parts.records import Form, Found, InPart, Key, Part, Parts, Totals, gathered, title
-
-
-@attrs.frozen(eq=False)
-class PartsBatch(Batch):
-    """A batch for each part, any of which may be a `Batch` itself."""
-
-    form: Form
-    keys: Sequence[Key]
-    batches: Sequence[Any]
-
-    def build(self) -> Any:
-        return gathered(self.form, self.keys, [built(each) for each in self.batches])
+from irframe_builtins.parts.records import Form, Found, InPart, Key, Part, Parts, Totals, title
+from irframe_builtins.text.space import TextSpace
 
 
 @attrs.frozen(eq=False, slots=False)
@@ -59,6 +47,8 @@ class Member:
     """The coordinates of its space that keep the instance's value."""
     frozen: bool = False
     """All of them do, at the user's wish."""
+    share: float = 1.0
+    """Of the reference data, if its space was given a sample."""
 
     @cached_property
     def free(self) -> Ints:
@@ -73,6 +63,10 @@ class Member:
         """Those of its concepts that are explained."""
         free = set(self.free.tolist())
         return [at for at in range(len(self.concepts)) if free.issuperset(self.concepts.coordinates(at))]
+
+    @property
+    def masked(self) -> bool:
+        return bool(self.varied) and self.space.locality.instance.dtype == bool
 
     def points(self, values: Array) -> Array:
         """Its space's own points, from values of the free coordinates."""
@@ -161,6 +155,17 @@ class PartsSpace(Space, Concepts):
         own[points[0, 0].member] = np.array([each.values for each in points[:, 0]], points[0, 0].dtype)
         return own
 
+    def inputs_apart(self, points: Array) -> list[Array]:
+        """As `apart`, but only the instance has a text's unread end, which could slide into view as other parts go."""
+        own = self.apart(points)
+        for place, member in enumerate(self.members):
+            if isinstance(space := member.space, TextSpace) and space.read < len(space.text):
+                texts = np.array(space.inputs(own[place]), object)
+                others = self.locality.differs(points).any(axis=1) if points.dtype != object else True
+                texts[(texts == space.text) & others] = space.text[: space.read]
+                own[place] = texts[:, None]
+        return own
+
     def lifted(self, place: int, points: Array) -> Array:
         """One member's points as this space's, with the other parts as they are in the instance."""
         member, start = self.members[place], self.starts[place]
@@ -171,7 +176,7 @@ class PartsSpace(Space, Concepts):
         return whole
 
     def decode(self, parts: Sequence[tuple[Self, Array]]) -> Any:
-        cut = [(space.members, space.apart(points)) for space, points in parts]
+        cut = [(space.members, space.inputs_apart(points)) for space, points in parts]
         batches = [
             member.space.decode([(members[place].space, own[place]) for members, own in cut])
             for place, member in enumerate(self.members)
@@ -193,7 +198,8 @@ class PartsSpace(Space, Concepts):
         )
         pairs = zip(self.members, points, strict=True)
         return Parts(
-            [Part(each.key, each.modality, each.space.subject(own)) for each, own in pairs], self.form
+            [Part(each.key, each.modality, each.space.subject(own), each.masked) for each, own in pairs],
+            self.form,
         )
 
     def fingerprint(self) -> str:
@@ -218,17 +224,17 @@ class PartsSpace(Space, Concepts):
         try:
             yield from oracle.outputs(self.locality.instance[None])
         except ModelError as error:
-            error.args = (self._refusal(str(error)),)
+            error.args = (self.refusal(str(error)),)
             raise
-        refined = self
+        refined, sharing = self, max(1, sum(bool(each.space.data_fingerprint) for each in self.members))
         for place, member in enumerate(self.members):
             if member.varied:
-                space = yield from member.space.probe(_Alone(oracle, self, place), budget)
+                space = yield from member.space.probe(_Alone(oracle, self, place), budget // sharing)
                 refined = refined if space is member.space else refined.with_member(place, space)
         return refined
 
     def follow_up(self, trace: Trace, oracle: Oracle, budget: int) -> Task[dict[str, Any]]:
-        totals, found = [], []
+        totals, found, whole = [], [], dict[str, Any]()
         for place, member in enumerate(self.members):
             if member.frozen:
                 continue
@@ -240,7 +246,8 @@ class PartsSpace(Space, Concepts):
                 alone = _Alone(oracle, self, place)
                 fields = yield from member.space.follow_up(self.trace_of(place, trace), alone, budget)
                 found += [Found(member.key, fields["details"])] if fields.get("details") else []
-        return {"details": Totals(totals, found)}
+                whole |= {"formula": None} if fields.get("formula", True) is None else {}
+        return whole | {"details": Totals(totals, found)}
 
     def trace_of(self, place: int, trace: Trace) -> Trace:
         """A trace of the whole as one member's space knows it."""
@@ -294,7 +301,7 @@ class PartsSpace(Space, Concepts):
     def _concepts_of(self, place: int) -> Ints:
         return np.flatnonzero([of == place for of, _ in self.places])
 
-    def _refusal(self, reason: str) -> str:
+    def refusal(self, reason: str) -> str:
         """The likeliest causes are a function that wants one instance at a time, and a list of instances."""
         keys = [member.key for member in self.members]
         return (

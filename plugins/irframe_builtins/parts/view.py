@@ -9,7 +9,8 @@ import numpy as np
 import rich.text
 from msgspec.structs import replace
 
-from irframe import Counterfactual, Effect, Explanation, View
+from irframe import Concept, Counterfactual, Effect, Explanation, View
+from irframe.errors import joined
 from irframe.report import wording
 from irframe.report.safety import name, quoted
 from irframe.report.style import MUTED, minus
@@ -18,11 +19,13 @@ from irframe_builtins.parts.narrowing import narrowed
 from irframe_builtins.parts.records import Constant, InPart, Item, Items, Key, Part, Parts, Totals
 from irframe_builtins.text import passages
 from irframe_builtins.text.records import Text, Token
+from irframe_builtins.text.view import marked
 
 if TYPE_CHECKING:
     from irframe.report.sheet import Sheet
 
-_HEADING = re.compile(r"\A\s*<section>\s*<h2>.*?</h2>(.*)</section>\s*\Z", re.DOTALL)
+_UNDER_HEADING = re.compile(r"\A\s*<section>\s*<h2>.*?</h2>(.*)</section>\s*\Z", re.DOTALL)
+_TEXTS = 2  # that each get as much room as a lone text
 
 
 class Section(NamedTuple):
@@ -41,80 +44,81 @@ class PartsView(View):
     def __init__(self, explanation: Explanation) -> None:
         super().__init__(explanation)
         self._whole = cast(Parts, explanation.subject)
+        self._parts = {part.key: part for part in self._whole.parts}
         self._views: dict[Key, View] = {}
-        self.small = all(part.modality != "image" for part in self._whole.parts)
+        self.small = all(part.modality != "image" for part in self._parts.values())
         if explanation.held:
-            self.absent = "all removed but what is held"
+            self.absent = "only what is held"
+        removed = [part.label for part in self._parts.values() if part.masked]
+        self.emptied = name(joined(removed), 60)
 
     @cached_property
     def told(self) -> Explanation:
         """Each part's concepts are joined and named as its own view would."""
-        e = self.explanation
+        e, locate = self.explanation, self._whole.locate
         if e.tree:
             return e
-        effects = [
-            replace(effect, label=self._named(part, effect.label), concept=InPart(part.key, effect.concept))
-            for part in self._whole.parts
-            for effect in self._view(part.key).told.effects
-        ]
+        effects = [effect for effect in e.effects if locate(effect.concept)[1] is None]
+        for key in self._parts:
+            effects += [
+                replace(effect, label=self._named(key, effect.label), concept=InPart(key, effect.concept))
+                for effect in self._view(key).told.effects
+            ]
         effects.sort(key=lambda effect: -np.float32(abs(effect.weight)))
-        ranks = {self._identity(effect): rank for rank, effect in enumerate(effects, 1)}
-        tied = [[ranks.get(self._identity(e.effects[rank - 1])) for rank in tie.ranks] for tie in e.ties]
-        kept = {
-            (part.key, *map(id, pair.concepts))
-            for part in self._whole.parts
-            for pair in self._view(part.key).told.interactions
-        }
-        pairs = []
-        for pair in e.interactions:
-            (key, one), (other_key, other) = map(self._whole.locate, pair.concepts)
-            if (
-                key != other_key
-                or (key, id(one), id(other)) in kept
-                or not self._view(key).explanation.details
-            ):
-                members = [
-                    Effect(label=label, weight=0, stderr=0, concept=concept)
-                    for label, concept in zip(pair.labels, pair.concepts, strict=True)
-                ]
-                pairs.append(replace(pair, labels=tuple(self.labels(members))))
+
+        def identity(concept: Concept) -> tuple[Key, int]:
+            key, own = locate(concept)
+            return key, id(own)
+
+        ranks = {identity(effect.concept): rank for rank, effect in enumerate(effects, 1)}
+        tied = [[ranks.get(identity(e.effects[rank - 1].concept)) for rank in tie.ranks] for tie in e.ties]
+        # Two words of a phrase are told as that. A patch of an image has no bar of its own, but may be one of a pair.
+        pairs = [
+            replace(pair, labels=tuple(map(self._label, pair.labels, pair.concepts)))
+            for pair in e.interactions
+            if not all(
+                isinstance(locate(each)[1], Token) and identity(each) not in ranks for each in pair.concepts
+            )
+        ]
         ties = [replace(tie, ranks=tuple(filter(None, new))) for tie, new in zip(e.ties, tied, strict=True)]
         return replace(e, effects=effects, ties=ties, interactions=pairs)
 
     def labels(self, effects: list[Effect]) -> list[str]:
-        return [self._named(part, view.labels([own])[0]) for part, view, own in map(self._located, effects)]
+        return [self._label(effect.label, effect.concept) for effect in effects]
 
     def others(self, count: int) -> str:
+        """An image's told effects are only its leading regions."""
         return super().others(count) if self.small else "The rest"
 
     def mention(self, label: str) -> str:
-        for part in sorted(self._whole.parts, key=lambda part: -len(part.label)):
-            if label.startswith(prefix := self._named(part, "")):
-                said = view_of(replace(self._bare, modality=part.modality, subject=part.subject)).mention(
-                    label.removeprefix(prefix)
-                )
-                return f"{said} in {name(part.label, 60)}" if prefix else said
+        for key in sorted(self._parts, key=lambda key: -len(self._named(key, ""))):
+            if label.startswith(prefix := self._named(key, "")):
+                said = self._view(key).mention(label.removeprefix(prefix))
+                return f"{said} in {name(self._parts[key].label, 60)}" if prefix else said
         return quoted(label)
-
-    def value(self, effect: Effect) -> str:
-        _, view, own = self._located(effect)
-        return view.value(own)
 
     def amount(self, effect: Effect) -> Any:
         _, view, own = self._located(effect)
         return view.amount(own)
 
+    def value(self, effect: Effect) -> str:
+        _, view, own = self._located(effect)
+        return view.value(own)
+
     def topic(self, effect: Effect) -> str:
-        part, view, own = self._located(effect)
+        key, view, own = self._located(effect)
         return self._named(
-            part, f"[{own.concept.index}]" if isinstance(own.concept, Item) else view.topic(own)
+            key, f"[{own.concept.index}]" if isinstance(own.concept, Item) else view.topic(own)
         )
 
-    def terminal(self) -> rich.text.Text:
-        from irframe_builtins.text.view import marked
+    def position(self, effect: Effect) -> int:
+        key, _, own = self._located(effect)
+        before = list(self._parts.values())[: list(self._parts).index(key)]
+        return sum(part.subject.size for part in before) + self._within(key, own)
 
+    def terminal(self) -> rich.text.Text:
         text = rich.text.Text()
-        for part, total, view in self._sections:
+        for part, total, view in self._shown():
             text.append(f"{name(part.label)}: {total}\n", "bold")
             shown = marked(pieces) if (pieces := self._pieces(part, 800, self.bars)) else view.terminal()
             text.append_text(shown + "\n\n" if shown else rich.text.Text("\n"))
@@ -125,11 +129,11 @@ class PartsView(View):
         from irframe.report.page import render
 
         sections = [
-            (each, pieces, "" if pieces else _HEADING.sub(r"\1", each.view.html(whole, room)))
-            for each in self._sections
+            (each, pieces, "" if pieces else _UNDER_HEADING.sub(r"\1", each.view.html(whole, room)))
+            for each in self._shown()
             for pieces in [self._pieces(each.part, (250 if whole else 25) * room, 3 * room)]
         ]
-        shaded = [piece for _, pieces, _ in sections for piece in pieces]
+        shaded = [piece for _, pieces, _ in sections for piece in pieces if piece.weight]
         context = {"e": self.explanation, "passages": passages, "write": wording.numerals_for(self.told)}
         return render("irframe_builtins.parts:view.html.j2", sections=sections, shaded=shaded, **context)
 
@@ -138,11 +142,11 @@ class PartsView(View):
         from irframe_builtins.text.drawing import shaded
 
         drawn = []
-        for part, total, view in self._sections:
+        for part, total, view in self._shown():
             sheet.heading(f"{name(part.label)}: {minus(total).replace('+/-', '±')}")
             if pieces := self._pieces(part, 1000, 60):
                 shaded(sheet, pieces)
-                drawn += pieces
+                drawn += [piece for piece in pieces if piece.weight]
             else:
                 view.draw(sheet)
         if drawn:
@@ -151,22 +155,21 @@ class PartsView(View):
         return True
 
     def html_below(self) -> str:
-        return "".join(each.view.html_below() for each in self._sections)
+        return "".join(each.view.html_below() for each in self._shown())
 
     def draw_below(self, sheet: "Sheet") -> None:
-        for each in self._sections:
+        for each in self._shown():
             each.view.draw_below(sheet)
 
     def changes(self, other: Counterfactual) -> list[Change]:
         return [
             change._replace(what=name(part.label))
             for part in cast(Parts, other.subject).parts
-            if isinstance(part.subject, Text) and part.subject != self._view(part.key).explanation.subject
+            if isinstance(part.subject, Text) and part.subject != self._parts[part.key].subject
             for change in self._view(part.key).changes(replace(other, subject=part.subject))
         ]
 
-    @cached_property
-    def _sections(self) -> list[Section]:
+    def _shown(self) -> list[Section]:
         details, write = self.explanation.details, wording.numerals_for(self.told)
         totals = {}
         for total in details.totals if isinstance(details, Totals) else ():
@@ -174,53 +177,58 @@ class PartsView(View):
             amount = write(total.weight, signed=True) + (margin and f" +/-{margin}")
             totals[cast(InPart, total.concept).part] = f"{amount} in all"
         return [
-            Section(part, totals.get(part.key, "held fixed"), self._view(part.key))
-            for part in self._whole.parts
+            Section(part, totals.get(key, "held fixed"), self._view(key)) for key, part in self._parts.items()
         ]
 
     def _pieces(self, part: Part, characters: int, marks: int) -> list[passages.Piece]:
-        """A text or a list of strings, shaded on the scale of all the parts, which share the room."""
-        if isinstance(part.subject, Constant):
-            return [passages.Piece(name(part.subject.shown))]
-        if isinstance(part.subject, Items):
-            lines = [f"[{place}] {' '.join(item.split())}" for place, item in enumerate(part.subject.items)]
-            text, starts = (
-                Text("\n".join(lines)),
-                list(accumulate((len(line) + 1 for line in lines), initial=0)),
-            )
-        elif isinstance(part.subject, Text):
-            text = part.subject
-        else:
+        """A text, a list of strings or a row's values, shaded on the scale of all the parts."""
+        if isinstance(subject := part.subject, Constant):
+            return [passages.Piece(name(subject.shown))]
+        located = [(key == part.key, own) for key, _, own in map(self._located, self.told.effects)]
+        if isinstance(subject, Items):
+            lines = {place: f"[{place}] {' '.join(item.split())}" for place, item in enumerate(subject.items)}
+            subject, tokens = _listed(lines, "\n")
+        elif part.modality == "table":
+            position = self._view(part.key).position
+            subject, tokens = _listed({position(own): own.label for inside, own in located if inside}, ",  ")
+        if not isinstance(subject, Text):
             return []
         effects = []
-        for effect in self.told.effects:
-            key, concept = self._whole.locate(effect.concept)
-            if key == part.key and isinstance(concept, Item):
-                concept = Token(((starts[concept.index], starts[concept.index + 1] - 1),))
-            label = effect.label.removeprefix(self._named(part, ""))
-            effects.append(replace(effect, label=label, concept=concept) if key == part.key else effect)
-        texts = sum(isinstance(each.subject, Text | Items) for each in self._whole.parts)
-        room = characters // max(texts - 1, 1)
-        return passages.pieces(replace(self.told, subject=text, effects=effects), room, marks)
+        for effect, (inside, own) in zip(self.told.effects, located, strict=True):
+            if inside and subject is not part.subject:
+                own = replace(own, concept=tokens[self._within(part.key, own)])
+            effects.append(own if inside else effect)
+        room = characters * _TEXTS // max(len(self._parts), _TEXTS)
+        return passages.pieces(replace(self.told, subject=subject, effects=effects), room, marks)
+
+    def _within(self, key: Key, own: Effect) -> int:
+        return own.concept.index if isinstance(own.concept, Item) else self._view(key).position(own)
 
     def _view(self, key: Key) -> View:
         if key not in self._views:
             self._views[key] = view_of(narrowed(self.explanation, key))
         return self._views[key]
 
-    @cached_property
-    def _bare(self) -> Explanation:
-        return replace(self.explanation, effects=[], ties=[], details=None)
-
-    def _located(self, effect: Effect) -> tuple[Part, View, Effect]:
+    def _located(self, effect: Effect) -> tuple[Key, View, Effect]:
+        """An effect's part, that part's view, and the effect as it is there."""
         key, concept = self._whole.locate(effect.concept)
-        part = next(part for part in self._whole.parts if part.key == key)
-        own = replace(effect, label=effect.label.removeprefix(self._named(part, "")), concept=concept)
-        return part, self._view(key), own
+        own = replace(effect, label=effect.label.removeprefix(self._named(key, "")), concept=concept)
+        return key, View(self.explanation) if concept is None else self._view(key), own
 
-    def _identity(self, effect: Effect) -> tuple[Key, str]:
-        key, concept = self._whole.locate(effect.concept)
-        return key, repr(concept) + repr(effect.weight)
+    def _label(self, label: str, concept: Concept) -> str:
+        key, view, own = self._located(Effect(label=label, weight=0, stderr=0, concept=concept))
+        return self._named(key, view.labels([own])[0])
 
-    def _named(self, part: Part, label: str) -> str:
-        return f"{part.label}: {label}"
+    def _named(self, key: Key, label: str) -> str:
+        return f"{self._parts[key].label}: {label}"
+
+
+def _listed(entries: dict[int, str], between: str) -> tuple[Text, dict[int, Token]]:
+    """Some entries in order as one text, and where each stands in it."""
+    places = sorted(entries)
+    starts = accumulate((len(entries[place] + between) for place in places), initial=0)
+    tokens = {
+        place: Token(((start, start + len(entries[place])),))
+        for place, start in zip(places, starts, strict=False)
+    }
+    return Text(between.join(map(entries.__getitem__, places))), tokens

@@ -7,7 +7,7 @@ import attrs
 
 import irframe
 from irframe import Context, Modality, Space, Spec, limits
-from irframe.errors import SpecError, brief
+from irframe.errors import InputError, SpecError, brief
 
 _Names = tuple[str | int, ...]
 _CONTRIBUTIONS = {"discretiser": "values", "sampler": "mixtures", "surrogate": "shapley"}
@@ -26,6 +26,7 @@ class Table(Modality):
     actions: columns that a counterfactual may change, each with "up", "down", "any", a range or its allowed values.
     names: what to call columns in labels, views and exports.
     id: the column that says whose row it is, which each result carries.
+    text: columns of free text, whose words are concepts. Unset, those of mostly unique sentences.
     """
 
     takes = "a row, with its reference rows as data="
@@ -42,7 +43,7 @@ class Table(Modality):
     }
     records = tuple(
         f"irframe_builtins.table.records:{name}" for name in ("Row", "Conditions", "Curves", "SavedSpline")
-    )
+    ) + tuple(f"irframe_builtins.parts.rows:{name}" for name in ("WordedRow", "Word"))
     view = "irframe_builtins.table.view:TableView"
 
     frozen: _Names | None = None
@@ -52,6 +53,7 @@ class Table(Modality):
     actions: dict[str, Any] | None = None
     names: dict[str, str] | None = None
     id: str | None = None
+    text: _Names | None = None
 
     @classmethod
     def recognises(cls, given: Any) -> bool:
@@ -89,6 +91,11 @@ class Table(Modality):
                         f"The surrogate 'shapley' needs the {choice.kind} {_CONTRIBUTIONS[choice.kind]!r}, "
                         f"not {choice.name!r}. Use that, or the surrogate 'ols'."
                     )
+        if self.text and (spec.preset or (surrogate and surrogate.name != "shapley")):
+            raise SpecError(
+                "text= gives each word its contribution, and this spec explains by conditions or rules. "
+                "Leave out text=, or the preset and the components."
+            )
         for name, rule in (self.derived or {}).items():
             if not isinstance(rule, str) and not callable(rule):
                 raise SpecError(
@@ -96,12 +103,30 @@ class Table(Modality):
                 )
 
     def prepare(self, context: Context) -> Any:
+        from irframe_builtins.parts.notes import text_columns
         from irframe_builtins.table.opening import Opener  # pandas is slow to import
 
-        return Opener(context.data, context.spec, context.adapter.columns)
+        spec, opener = context.spec, Opener(context.data, context.spec, context.adapter.columns)
+        contributes = spec.surrogate.name == _CONTRIBUTIONS["surrogate"]
+        if not (
+            text := contributes
+            and opener.shared
+            and text_columns(opener.shared.reference, spec, context.adapter)
+        ):
+            return opener
+        from irframe_builtins.parts.columns import WordedOpener
+
+        return WordedOpener(opener, text, context.adapter)
 
     def open(self, instance: Any, context: Context) -> Space:
-        space: Space = context.data.open(instance, context.spec)
+        try:
+            space: Space = context.data.open(instance, context.spec)
+        except InputError as error:
+            if isinstance(instance, Mapping) and any(
+                getattr(each, "shape", ()) for each in instance.values()
+            ):
+                error.args = (f"{error} For several inputs, give data= the same keys as the instance.",)
+            raise
         return space
 
     def identify(self, instance: Any, context: Context) -> Any:

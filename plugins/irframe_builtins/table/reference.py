@@ -36,10 +36,10 @@ class Reference:
             frame = container.frame(data, _thinned(data.shape[0], len(self.names), spec.seed))
         self._share = len(frame) / data.shape[0]
         self._samples: dict[tuple[int, int], Table] = {}
-        categorical = self._named(spec.categorical or (), "categorical")
+        categorical = self.named(spec.categorical or (), "categorical")
         single = {name: codec_for(values, name in categorical) for name, values in frame.items()}
         rules = spec.derived or {}
-        derived = self._named(rules, "derived")
+        derived = self.named(rules, "derived")
         self.derived = derived_columns(dict(zip(derived, rules.values(), strict=True)), frame, container)
 
         flags = {name: flags_of(codec) for name, codec in single.items() if name not in derived}
@@ -87,9 +87,9 @@ class Reference:
     def _choose_varied(self, spec: Spec, derived: list[Hashable]) -> None:
         units = np.arange(len(self.codecs))
         for group in filter(None, (spec.groups or {}).values()):
-            joined = units[self._codecs_of(self._named(group, "groups"))]
+            joined = units[self._codecs_of(self.named(group, "groups"))]
             units[np.isin(units, joined)] = joined.min()
-        frozen = units[self._codecs_of(self._named(spec.frozen or (), "frozen"))]
+        frozen = units[self._codecs_of(self.named(spec.frozen or (), "frozen"))]
         self.frozen: list[int] = np.flatnonzero(np.isin(units, frozen)).tolist()
         if both := sorted(set(self.frozen) & set(self._codecs_of(derived))):
             raise SpecError(
@@ -123,7 +123,7 @@ class Reference:
                     f"In names=: {name!r} must stand for one column. For one reason from several, use groups=."
                 )
 
-    def _named(self, wanted: Iterable[str | int], setting: str) -> list[Hashable]:
+    def named(self, wanted: Iterable[str | int], setting: str) -> list[Hashable]:
         """The columns that a setting names, as the data spells them."""
         for name in wanted:
             if str(name) not in self._spellings:
@@ -135,9 +135,7 @@ class Reference:
         if key in self._spellings:
             return [(index, self._spellings[key]) for index in self._codecs_of([self._spellings[key]])]
         wholes = {name: [index] for name, index in self._one_hot_groups.items()}
-        wholes |= {
-            name: self._codecs_of(self._named(group, "groups")) for name, group in self._groups.items()
-        }
+        wholes |= {name: self._codecs_of(self.named(group, "groups")) for name, group in self._groups.items()}
         if key not in wholes:
             raise SpecError(f"In {setting}=: {unknown('column', key, [*wholes, *self.names])}")
         return [(index, None) for index in wholes[key]]

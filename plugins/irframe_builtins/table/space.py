@@ -1,7 +1,7 @@
 """The rows around one row of a table."""
 
 import re
-from collections.abc import Hashable, Sequence
+from collections.abc import Hashable, Mapping, Sequence
 from typing import Any, NamedTuple, Self
 
 import numpy as np
@@ -96,10 +96,15 @@ class TableSpace(Space):
         ]
         return np.array([number for number, _ in encoded]), [codec for _, codec in encoded]
 
-    def decode(self, parts: Sequence[tuple[Self, Array]]) -> Any:
+    def decode(self, parts: Sequence[tuple[Self, Array]], given: Mapping[Hashable, Any] = {}) -> Any:
+        """Any columns that are `given` stand in for the points' own."""
         completed = [space._completed(points) for space, points in parts]
         rows, block = completed[0] if len(completed) == 1 else np.hstack(completed), self.reference.block
-        columns: Any = list(self._columns(rows).values()) if block is None else rows.astype(block, copy=False)
+        columns: Any = (
+            list(self._columns(rows, given=given).values())
+            if block is None
+            else rows.astype(block, copy=False)
+        )
         return self.container.build(columns)
 
     def _completed(self, points: Array) -> Array:
@@ -110,10 +115,13 @@ class TableSpace(Space):
         rows[self.reference.varied] = points.T
         return rows
 
-    def _columns(self, rows: Array, derive: bool = True) -> dict[Hashable, Any]:
+    def _columns(
+        self, rows: Array, derive: bool = True, given: Mapping[Hashable, Any] = {}
+    ) -> dict[Hashable, Any]:
         columns: dict[Hashable, Any] = dict.fromkeys(self.reference.names)
         for codec, numbers in zip(self.codecs, rows, strict=True):
             columns.update(zip(codec.sources, codec.decode(numbers), strict=True))
+        columns.update(given)
         for column in self.reference.derived if derive else ():
             values = column.work_out(columns)
             if column.name in self._stated:

@@ -13,11 +13,11 @@ Span: TypeAlias = tuple[int, int]
 _TRIMMED = re.compile(r"\S(?:.*\S)?", re.DOTALL)
 
 
-def occurrences(words: str, text: str) -> list[Span]:
-    """Wherever they stand as whole words or, in a text that has them only within others, there."""
+def occurrences(words: str, text: str, within: bool = True) -> list[Span]:
+    """Wherever they stand as whole words or, in a text that has them only `within` others, there."""
     exact = re.escape(words)
     whole = r"(?<!\w)" * bool(re.match(r"\w", words)) + exact + r"(?!\w)" * bool(re.search(r"\w\Z", words))
-    found = list(re.finditer(whole, text)) or re.finditer(exact, text)
+    found = list(re.finditer(whole, text)) or (re.finditer(exact, text) if within else [])
     return [match.span() for match in found if match[0].strip()]
 
 
