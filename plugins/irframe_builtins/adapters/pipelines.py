@@ -13,9 +13,10 @@ import numpy as np
 from irframe import Adapter
 from irframe.api.libraries import is_a
 from irframe.errors import ModelError, listed, require
-from irframe_builtins.adapters import tensors
-from irframe_builtins.adapters.texts import TextBatcher
+from irframe_builtins.adapters import pairs, tensors
+from irframe_builtins.adapters.texts import TextBatcher, as_given
 from irframe_builtins.image.batches import ImageBatch
+from irframe_builtins.parts.batches import PartsBatch
 
 _STEPS = ("__call__", "run_single", "preprocess", "forward", "_forward", "postprocess")
 
@@ -26,7 +27,7 @@ class PipelineAdapter(Adapter):
     `--model hf:NAME` loads one from the Hugging Face hub or from a folder.
     """
 
-    builds = (ImageBatch,)
+    builds = (ImageBatch, PartsBatch)
     classes: list[str]
     _bfloat16 = False
 
@@ -85,6 +86,7 @@ class PipelineAdapter(Adapter):
         return self.model.device
 
     def __call__(self, batch: Any) -> Any:
+        batch = pairs.texts_of(batch) if isinstance(batch, PartsBatch) else batch
         if not issubclass(type(batch), list if self._takes_text else ImageBatch):
             wanted = "a text, as a str" if self._takes_text else "an image"
             raise ModelError(f"The pipeline {self.name} classifies {wanted}, and the instance is not one.")
@@ -118,6 +120,17 @@ class PipelineAdapter(Adapter):
                 - 1
             )
 
+    def of_parts(self, instance: Any) -> list[Adapter] | None:
+        if not self._takes_text:
+            raise ModelError(
+                f"The pipeline {self.name} classifies an image, and the instance has several parts."
+            )
+        texts, tokenizer = pairs.checked_texts(instance, self.name), self.model.tokenizer
+        if not (self.knows_reach and tokenizer.is_fast and tokenizer.truncation_side == "right"):
+            return None
+        with tensors.inferring(self.model.model):
+            return pairs.readers(instance, texts, self._texts)
+
     @cached_property
     def _texts(self) -> TextBatcher:
         return TextBatcher(self.model)
@@ -126,7 +139,9 @@ class PipelineAdapter(Adapter):
         cut = self._texts.encoded([one])[1] if self.knows_reach else {}
         pipeline = self._texts.pipeline if self._takes_text else self.model
         scores: dict[str, list[float]] = {}
-        for entry in np.ravel(pipeline(one, top_k=len(self.classes), **cut)):
+        for entry in np.ravel(
+            pipeline(as_given(one) if self._takes_text else one, top_k=len(self.classes), **cut)
+        ):
             scores.setdefault(entry["label"], []).append(entry["score"])
         if sorted(label for label, each in scores.items() for _ in each) != sorted(self.classes):
             raise ModelError(

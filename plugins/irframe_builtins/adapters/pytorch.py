@@ -1,22 +1,26 @@
 """torch modules."""
 
+import inspect
 from contextlib import suppress
 from typing import Any
 
 import numpy as np
 
 from irframe import Adapter
+from irframe.api.adapter import built
 from irframe.api.libraries import is_a
 from irframe_builtins._devices import send
 from irframe_builtins.adapters import tensors
 from irframe_builtins.image.batches import ImageBatch, ImageForm
+from irframe_builtins.parts.batches import PartsBatch
+from irframe_builtins.parts.records import gathered
 
 
 class TorchAdapter(Adapter):
     """Any torch module, on any device. It gets rows as a matrix, and images as (n, C, H, W) floats."""
 
     generic = True
-    builds = (ImageBatch,)
+    builds = (ImageBatch, PartsBatch)
     _bfloat16 = False
     _transform: Any = None
     """The user's own preparation of one image."""
@@ -33,7 +37,8 @@ class TorchAdapter(Adapter):
         device, dtype = tensors.placement(self.model)
         if not isinstance(batch, ImageBatch):
             with tensors.inferring(self.model, bfloat16=self._bfloat16):
-                return tensors.answer(self._on_rows(batch, device, dtype))
+                ask = self._on_parts if isinstance(batch, PartsBatch) else self._on_rows
+                return tensors.answer(ask(batch, device, dtype))
         images = batch.prepared() if batch.prepared else send(self.prepare(batch), device)
         with tensors.inferring(self.model, bfloat16=self._bfloat16):
             return tensors.answer(self.model(self._laid_out(images)))
@@ -58,6 +63,33 @@ class TorchAdapter(Adapter):
     def _laid_out(self, images: Any) -> Any:
         return images.contiguous()  # an unknown module may call view()
 
+    def _on_parts(self, batch: PartsBatch, device: Any, dtype: Any) -> Any:
+        """Each part is an argument, by name or in order, unless `forward` takes them all as one."""
+
+        def argument(part: Any) -> Any:
+            if isinstance(part, list):  # of texts
+                return part
+            values = self.prepare(part) if isinstance(part, ImageBatch) else tensors.to_tensor(built(part))
+            return send(
+                values if not values.is_floating_point() and self._embeds() else values.to(dtype), device
+            )
+
+        given = gathered(batch.form, batch.keys, list(map(argument, batch.batches)))
+        positional, named = ((), given) if batch.form == "dict" else (given, {})
+        try:
+            with suppress(ValueError):  # a scripted module has no signature
+                inspect.signature(self.model.forward).bind(*positional, **named)
+        except TypeError:
+            return self.model(given)
+        return self.model(*positional, **named)
+
+    def _embeds(self) -> bool:
+        import torch
+
+        return any(
+            isinstance(part, torch.nn.Embedding | torch.nn.EmbeddingBag) for part in self.model.modules()
+        )
+
     def _on_rows(self, batch: Any, device: Any, dtype: Any) -> Any:
         """An embedding takes only integers and a linear layer only floats, so whole numbers are tried as both."""
         import torch
@@ -66,7 +98,7 @@ class TorchAdapter(Adapter):
         if rows.is_floating_point():
             return self.model(rows.to(dtype))
         first, second = dtype, torch.long
-        if any(isinstance(part, torch.nn.Embedding | torch.nn.EmbeddingBag) for part in self.model.modules()):
+        if self._embeds():
             first, second = second, first
         try:
             return self.model(rows.to(first, copy=True))

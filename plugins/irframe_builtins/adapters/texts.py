@@ -6,10 +6,10 @@ Texts go shortest first, so that little is padding. A thread tokenises the next 
 import copy
 import inspect
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from itertools import chain
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 
@@ -21,6 +21,14 @@ from irframe_builtins.adapters import tensors
 _ON_CPU, _ON_DEVICE = (1024, 32), (32_768, 8192)
 _TOKENISED = 256  # texts at a time
 _ROUNDING = 5e-5  # of the largest logit, in float32
+
+Input: TypeAlias = str | tuple[str, ...]
+"""A text, or a pair."""
+
+
+def as_given(text: Input) -> Any:
+    """As a pipeline takes it."""
+    return text if isinstance(text, str) else dict(zip(("text", "text_pair"), text, strict=True))
 
 
 class TextBatcher:
@@ -40,37 +48,40 @@ class TextBatcher:
         """Quickest first. One that changes the answers is dropped."""
         self._tried = False
 
-    def encoded(self, texts: list[str]) -> tuple[Any, dict[str, Any]]:
+    def encoded(self, texts: Sequence[Input]) -> tuple[Any, dict[str, Any]]:
         """Each text's tokens as the pipeline makes them, and the options that cut those too long for it to take."""
         options = {"verbose": False, **self.pipeline._preprocess_params}
         # That pads no lone text, and stops max_length from cutting it.
         if options.get("padding") in (True, "longest"):
             options = {"truncation": False, **options, "padding": False}
+        # On its own, as the pipeline gives it, a fast tokenizer takes a pair whose second text is empty for one text.
+        fast = self.pipeline.tokenizer.is_fast
+        texts = [each[0] if fast and isinstance(each, tuple) and not each[1] else each for each in texts]
         encoded = self.pipeline.tokenizer(texts, **options)
         if self._limit is None or max(map(len, encoded["input_ids"])) <= self._limit:
             return encoded, {}
         cut = {"truncation": True, "max_length": self._limit}
         return self.pipeline.tokenizer(texts, **options | cut), cut
 
-    def logits(self, texts: list[str], bfloat16: bool) -> Any:
+    def logits(self, texts: Sequence[Input], bfloat16: bool) -> Any:
         """On the network's device."""
         import torch
 
         if len(texts) > 1 and self._batchings and not self._tried:
             dtype = torch.bfloat16 if bfloat16 else tensors.placement(self.pipeline.model)[1]
-            self._try_batchings(max(texts, key=len), max(_ROUNDING, 4 * torch.finfo(dtype).eps))
+            self._try_batchings(max(texts, key=_length), max(_ROUNDING, 4 * torch.finfo(dtype).eps))
         if len(texts) > 1 and self._batchings:
             return self._batched(texts, *self._batchings[0])
         return torch.cat([self._alone(text) for text in texts])
 
-    def _try_batchings(self, text: str, rounding: float) -> None:
+    def _try_batchings(self, text: Input, rounding: float) -> None:
         """Drop those that change the answers for a text or its ends: a leak may show only in some short texts."""
         import torch
 
-        words = text.split()
+        words = (text if isinstance(text, str) else " ".join(text)).split()
         words += list("".join(words))[: max(0, 8 - len(words))]
         ends = (" ".join(end) for count in (1, 2, 3, 8) for end in (words[:count], words[-count:]))
-        texts = [*dict.fromkeys(ends), text]
+        texts = [*(end if isinstance(text, str) else (end, end) for end in dict.fromkeys(ends)), text]
         own = torch.cat([self._alone(each) for each in texts]).float()
         while self._batchings:
             found = self._batched(texts, *self._batchings[0]).float().cpu()
@@ -79,14 +90,14 @@ class TextBatcher:
             del self._batchings[0]
         self._tried = True
 
-    def _alone(self, text: str) -> Any:
+    def _alone(self, text: Input) -> Any:
         options = self.pipeline._preprocess_params | self.encoded([text])[1]
-        return self.pipeline.forward(self.pipeline.preprocess(text, **options))["logits"]
+        return self.pipeline.forward(self.pipeline.preprocess(as_given(text), **options))["logits"]
 
-    def _batched(self, texts: list[str], tokens: int, padding: int) -> Any:
+    def _batched(self, texts: Sequence[Input], tokens: int, padding: int) -> Any:
         import torch
 
-        order = np.argsort([len(text) for text in texts], kind="stable")
+        order = np.argsort([_length(text) for text in texts], kind="stable")
         parts = np.array_split(order, -(-len(texts) // _TOKENISED))
         network, device = self.pipeline.model, self.pipeline.device
         places, logits = [], []
@@ -102,7 +113,7 @@ class TextBatcher:
         return torch.cat(logits)[send(torch.from_numpy(np.concatenate(places).argsort()), device)]
 
     def _padded(
-        self, texts: list[str], tokens: int, padding: int
+        self, texts: Sequence[Input], tokens: int, padding: int
     ) -> list[tuple[list[int], dict[str, Array]]]:
         """For each call of the network: which of the texts it has, and its inputs."""
         encoded = self.encoded(texts)[0]
@@ -117,6 +128,10 @@ class TextBatcher:
             (rows, {key: array[rows, : lengths[rows[-1]]] for key, array in arrays.items()})
             for rows in _sub_batches(lengths, tokens, padding)
         ]
+
+
+def _length(text: Input) -> int:
+    return len("".join(text) if isinstance(text, tuple) else text)
 
 
 def _positions(network: Any) -> int | None:
