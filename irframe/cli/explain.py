@@ -19,7 +19,9 @@ if TYPE_CHECKING:
 
 @click.command()
 @click.argument("path", metavar="[INPUT]", required=False, type=click.Path(exists=True, path_type=Path))
-@click.option("--text", help="A text to explain, in place of INPUT.")
+@click.option(
+    "--text", help="A text to explain, in place of INPUT. With a table, the same as --text-columns."
+)
 @click.option(
     "--row", type=click.IntRange(min=0), help="Explain only this row, line or image, counted from 0."
 )
@@ -57,8 +59,8 @@ def explain(
 ) -> None:
     """Explain a row, an image or a text; or each of many, as JSON Lines.
 
-    INPUT is a table (CSV, TSV, Parquet or xlsx), an image, a folder of images, or a .txt file with a text on
-    each line.
+    INPUT is a table (CSV, TSV, Parquet or xlsx), an image, a folder of images, a .txt file with a text on
+    each line, or a .json or .jsonl file of instances that have several inputs.
 
     \b
       irframe explain test.csv --row 3 --data train.csv --model model.joblib
@@ -71,6 +73,8 @@ def explain(
     from irframe.cli.readers.plugged import ModalityFiles, reads_files
     from irframe.report.export import check_suffix
 
+    if path and data and text:  # as text= in Python
+        spec, text = spec.replace(text=[name.strip() for name in text.split(",")]), None
     if (path is None) == (text is None) or (path is None and (data or row is not None)):
         raise InputError("Give either an INPUT file or --text. Only a file takes --row and --data.")
     modality = modality_of(path, data is not None, spec.modality) if path else "text"

@@ -61,7 +61,7 @@ def modality_of(path: Path, has_data: bool, named: str | None = None) -> str:
     """`named` is the spec's own."""
     from irframe.cli.readers.images import SUFFIXES
 
-    if plugged := claimant(path, named):
+    if plugged := claimant(path, named, has_data):
         return plugged
     suffix = path.suffix.lower()
     pictures = path.is_dir() or suffix in SUFFIXES

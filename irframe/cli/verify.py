@@ -1,6 +1,6 @@
 """`irframe verify`: whether a saved explanation still holds."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Sequence
 from functools import cache
 from itertools import chain, groupby, islice
 from pathlib import Path
@@ -45,7 +45,8 @@ def verify(
     """Replay a saved explanation, or each in a .jsonl file, against a model.
 
     The exit status is 0 if all hold, and 1 if not. A row or a text is taken from the explanation, and an image
-    from the file IMAGE or, in a .jsonl file, from the file that its line names.
+    from the file IMAGE or, in a .jsonl file, from the file that its line names. For an image among several
+    inputs, IMAGE is the instance's JSON file.
     """
     import json
 
@@ -88,25 +89,52 @@ def _replayed(
     reading: "Reading",
 ) -> _Results:
     from irframe.cli.models import load_model
-    from irframe.cli.readers.images import read_image
+    from irframe.cli.readers.plugged import ModalityFiles
     from irframe.explainer import Explainer
     from irframe.verification import recorded_settings, replay
 
-    load = cache(load_model)
+    load, read = cache(load_model), cache(lambda name, file: ModalityFiles(name, reading).instances(file))
     for _, alike in groupby(explanations, lambda pair: (pair[1].modality, recorded_settings(pair[1]))):
         explainer = None
         for place, each in alike:
-            pictured = each.modality == "image"
+            pictured = not _is_restorable(each)
             source = image or (pictured and (each.source or {}).get("file"))
             needs = (source, pictured, "the IMAGE file after it"), (data, each.provenance.data, "--data")
             for given, needed, how in needs:
                 if bool(given) != bool(needed):
                     verb = "leave out" if given else "give"
                     raise InputError(f"{path} has the modality {each.modality!r}, so {verb} {how}.")
+            instance = _instance(each, Path(str(source)), read) if source else None
             if explainer is None:
-                reference = _reference(each, data, load(model), reading) if data else None
+                reference = _reference(each, instance, data, load(model), reading) if data else None
                 explainer = Explainer(load(model), reference, **recorded_settings(each))
-            yield place, replay(each, explainer, read_image(Path(str(source))) if source else None)
+            yield place, replay(each, explainer, instance)
+
+
+def _is_restorable(explanation: "Explanation") -> bool:
+    """An image is saved only as a preview."""
+    try:
+        explanation.subject.restore()
+    except InputError:
+        return False
+    return True
+
+
+def _instance(explanation: "Explanation", file: Path, read: Callable[[str, Path], Sequence[Any]]) -> Any:
+    from irframe.cli.readers.images import read_image
+    from irframe.cli.readers.plugged import reads_files
+    from irframe.results.failure import Failure
+
+    if not reads_files(explanation.modality):
+        return read_image(file)
+    instances, place = read(explanation.modality, file), (explanation.source or {}).get("index")
+    if len(instances) > 1 and place not in range(len(instances)):
+        raise InputError(
+            f"{file} has {len(instances):,} instances. Give a file of the one that was explained."
+        )
+    if isinstance(found := instances[int(place or 0) if len(instances) > 1 else 0], Failure):
+        raise InputError(found.message)
+    return found
 
 
 def _single(results: _Results) -> tuple[str, dict[str, Any]]:
@@ -130,13 +158,14 @@ def _summary(results: _Results) -> tuple[str, dict[str, Any]]:
     return "\n- ".join([verdict, *shown]), report | {"explanations": count, "rows": list(broken)}
 
 
-def _reference(explanation: "Explanation", path: Path, model: Any, reading: "Reading") -> Any:
+def _reference(explanation: "Explanation", instance: Any, path: Path, model: Any, reading: "Reading") -> Any:
     """The data, with the columns and kinds that the explained row has."""
     from irframe.cli.readers.plugged import ModalityFiles, reads_files
     from irframe.cli.readers.reference import read_reference
 
     if reads_files(explanation.modality):
-        return ModalityFiles(explanation.modality, reading).data(path, explanation.subject.restore())
+        instance = explanation.subject.restore() if instance is None else instance
+        return ModalityFiles(explanation.modality, reading).data(path, instance)
     row: Any = explanation.subject
     named = all(isinstance(name, str) for name in row.columns)
     frame = read_reference(path, model, reading, row.columns if named else None)

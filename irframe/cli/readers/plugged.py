@@ -16,11 +16,12 @@ def reads_files(modality: str | None) -> bool:
     return modality in installed() and bool(find(modality).suffixes)
 
 
-def claimant(path: Path, named: str | None) -> str | None:
+def claimant(path: Path, named: str | None, has_data: bool) -> str | None:
     """The modality that reads a file, unless that is left to the command line."""
     if named:
         return named if reads_files(named) else None
     claims = [name for name, cls in installed().items() if path.suffix.lower() in cls.suffixes]
+    claims = [name for name in claims if find(name).needs_data == has_data] or claims
     if len(claims) > 1:
         raise InputError(f"The modalities {joined(claims)} all read {path}. Choose one with --modality.")
     return claims[0] if claims else None
