@@ -53,7 +53,7 @@ class TableSpace(Space):
         reference, actions, _ = self.shared = shared
         self.reference, self.row_form, self.spec = reference, cells.form, spec
         self.wants_counterfactuals = spec.actions is not None
-        self.reserve = 0 if spec.samples else curves.QUERIES
+        self.reserve = curves.QUERIES if spec.max_queries and not spec.samples else 0
         self.learns_from = spec.discretiser.can.learns_from
         self.piloted = self.learns_from in ("model", "neighbourhood")
         self.container = reference.container
