@@ -13,6 +13,8 @@ no expectation, and removes most of the noise. Three things are taken off:
 1. an additive surrogate under a link, whose own values are simulated, as it costs nothing to ask;
 2. a regression of what is left on the concepts, in which each has a step that may depend on the reference;
 3. functions of the size of S alone, which give every concept the same.
+
+Arrays have a row for each concept, and a column for each reference or pair.
 """
 
 from functools import cached_property
@@ -25,6 +27,7 @@ from irframe.api.fitting import Link, linked
 
 _STEPS, _VARYING = 128, 24  # the most concepts that get a step in the regression, and one that varies
 _RIDGE = 10.0  # in pairs: the evidence that it takes to believe that a step varies
+_PAIRS_A_WALK = 4
 
 
 @attrs.frozen(kw_only=True, eq=False, slots=False)
@@ -34,37 +37,40 @@ class Game:
     concepts: Ints
     prediction: float
     outputs: Floats
-    """(references,) the model's."""
+    """The model's, for the references."""
     differs: Floats
-    """(references, concepts) 1 where a reference is unlike the instance, and otherwise 0."""
+    """1 where a reference is unlike the instance, and otherwise 0."""
     share: float
     """Of all the references, if these are a sample."""
 
     link: Link
     """The surrogate adds up a part for each concept, under this."""
     parts: Floats
-    """(references, concepts)"""
     totals: Floats
-    """(references,) their sums, with the intercept."""
+    """Each reference's sum of parts, with the intercept."""
+    fitted: Floats
+    """The surrogate's outputs for them."""
     own: Floats
     """The instance's parts."""
     total: float
 
     @cached_property
     def sizes(self) -> Floats:
-        return self.differs @ np.ones(len(self.concepts))
+        return np.ones(len(self.concepts)) @ self.differs
 
     @cached_property
     def rises(self) -> Floats:
         """The surrogate's, from each reference to the instance."""
-        return linked(np.array(self.total), self.link) - linked(self.totals, self.link)
+        return linked(np.array(self.total), self.link) - self.fitted
 
     @cached_property
     def slopes(self) -> Floats:
-        """The link's mean slope on that way. Times the change in a part, it is nearly the surrogate's own value."""
+        """The link's mean slope on that way. Times a part's change, it is nearly the surrogate's own value."""
         runs = self.total - self.totals
-        here = np.diff(linked(self.total + np.array([-1e-6, 1e-6]), self.link)) / 2e-6
-        return np.asarray(np.divide(self.rises, runs, out=here.repeat(len(runs)), where=np.abs(runs) > 1e-6))
+        level = np.abs(runs) < 1e-6
+        slopes: Floats = self.rises / np.where(level, 1, runs)
+        slopes[level] = np.diff(linked(self.total + np.array([-1e-6, 1e-6]), self.link)) / 2e-6
+        return slopes
 
     @cached_property
     def missed(self) -> Floats:
@@ -74,7 +80,7 @@ class Game:
     @cached_property
     def straight(self) -> Floats:
         """The mean over the references of slope times change, for each concept."""
-        return np.asarray((self.own * self.slopes.sum() - self.slopes @ self.parts) / len(self.slopes))
+        return np.asarray((self.own * self.slopes.sum() - self.parts @ self.slopes) / len(self.slopes))
 
 
 class Splits:
@@ -82,57 +88,61 @@ class Splits:
 
     def __init__(self, design: Design, game: Game) -> None:
         assert design.sources is not None
-        present = design.concepts.T[game.concepts].T
-        self.sources, self.target = design.sources[::2], design.target.reshape(-1, 2).T
-        self.differs: Bools = present[::2] ^ present[1::2]
-        self.first: Bools = present[::2] & self.differs
+        self.sources, self.target = design.sources[::2].copy(), design.target.reshape(-1, 2).T
+        present = design.concepts.T[game.concepts]
+        self.differs: Bools = present[:, ::2] ^ present[:, 1::2]
+        self.first: Bools = present[:, ::2] & self.differs
         """Which of them have the instance's value in the first point."""
-        self.sizes, self.kept = self.differs.sum(axis=1), self.first.sum(axis=1)
+        self.sizes, self.kept = game.sizes[self.sources], self.first.sum(axis=0, dtype=np.int16)
         self.shares = self.kept / np.maximum(self.sizes, 1)
+        self.centred: Floats = self.first - self.differs * self.shares
+        self.separated = self.kept * (self.sizes - self.kept)
+        """How many pairs of concepts are on different sides."""
 
         # A pair that is just the instance and its reference says nothing, so the others stand for all.
-        self.chances = design.weights[::2] * (self.sizes + 1) * (self.kept > 0) * (self.kept < self.sizes)
-        self.chances *= np.mean(game.sizes > 1) / (self.chances @ (1 / np.maximum(self.sizes - 1, 1)) or 1)
-        self.weights = self.chances * self.sizes / np.maximum(self.kept * (self.sizes - self.kept), 1)
+        chances = design.weights[::2] * (self.sizes + 1) * (self.separated > 0)
+        chances *= np.mean(game.sizes > 1) / ((chances / np.maximum(self.sizes - 1, 1)).sum() or 1)
+        self.weights: Floats = chances * self.sizes / np.maximum(self.separated, 1)
         """Each pair's in the sum at the top."""
-        self.centred: Floats = self.first - self.differs * self.shares[:, None]
         self.starts = np.array([part.start // 2 for part in design.replicates], np.intp)
 
     def odd(self, pairs: Floats, rises: Floats) -> Floats:
         """Half the difference within each pair, less its share of the whole rise from its reference."""
-        return np.asarray((pairs[0] - pairs[1]) / 2 - (self.shares - 0.5) * rises[self.sources])
+        return np.asarray((pairs[0] - pairs[1]) / 2 - (self.shares - 0.5) * rises)
 
-    def refits(self, estimate: Floats, influences: Floats) -> Floats:
-        """An estimate without each replicate, from what each pair adds to it."""
+    def refits(self, estimates: Floats, influences: Floats) -> Floats:
+        """(replicates, estimates) without each replicate, from what each pair adds to each estimate."""
         if len(self.starts) < 2:
-            return np.tile(estimate, (len(self.starts), 1))
-        sums, shares = np.add.reduceat(influences, self.starts), np.diff(self.starts, append=len(influences))
-        shares = shares[:, None] / len(influences)
-        refits: Floats = estimate - (sums - shares * sums.sum(axis=0)) / (1 - shares)
-        return refits
+            return np.tile(estimates, (len(self.starts), 1))
+        count, sums = len(self.sources), np.add.reduceat(influences, self.starts, axis=1).T
+        shares = np.diff(self.starts, append=count)[:, None] / count
+        return np.asarray(estimates - (sums - shares * sums.sum(axis=0)) / (1 - shares))
 
 
 def contributions(game: Game, splits: Splits, rng: np.random.Generator) -> tuple[Floats, Floats, Floats]:
     """The concepts' values, those without each replicate, and the surrogate's output at each point."""
-    sources, centred, exact = splits.sources, splits.centred, not len(splits.starts)
-    changes = game.own - game.parts.take(sources, axis=0)
-    sums = game.totals[sources] + np.einsum("pc,pc->p", changes, splits.first)
-    surrogate = linked(np.array([sums, game.total + game.totals[sources] - sums]), game.link)
-    straight = changes * game.slopes[sources, None]
-    along = np.einsum("pc,pc->p", straight, centred)
-    left = splits.odd(splits.target, game.prediction - game.outputs) - along
+    sources, centred = splits.sources, splits.centred
+    changes, starts = game.own[:, None] - game.parts.take(sources, axis=1), game.totals[sources]
+    straight = changes * game.slopes[sources]
+    along = np.einsum("cp,cp->p", changes, centred)
+    run = along + splits.shares * (game.total - starts)
+    surrogate = linked(np.array([starts + run, game.total - run]), game.link)
+
+    along *= game.slopes[sources]
+    left = splits.odd(splits.target, game.prediction - game.outputs[sources]) - along
     # An exact sample needs no simulation, which would be its only noise.
-    bend = (
-        np.zeros(len(left)) if exact or game.link == "identity" else splits.odd(surrogate, game.rises) - along
-    )
+    bent = len(splits.starts) > 0 and game.link != "identity"
+    bend = splits.odd(surrogate, game.rises[sources]) - along if bent else np.zeros(len(left))
     steps = _Steps(game, splits, straight, bend, left - bend)
 
-    values = steps.known + (steps.residuals * splits.weights) @ centred
-    influences = centred * (steps.unseen * splits.weights)[:, None]
-    if bend.any():
-        simulated = (_walk(game, sources, changes, rng) - straight) * (steps.bend / len(sources))
-        values += simulated.sum(axis=0)
-        influences += simulated
+    values = steps.known + centred @ (steps.residuals * splits.weights)
+    influences = centred * (steps.unseen * splits.weights)
+    if bent:
+        some = np.s_[..., :: _PAIRS_A_WALK if len(left) > 256 else 1]
+        simulated = _walk(game, starts[some], changes[some], rng) - straight[some]
+        simulated *= steps.bend / simulated.shape[1]
+        values += simulated.sum(axis=1)
+        influences[some] += simulated - simulated.mean(axis=1, keepdims=True)
     if game.share < 1:  # another seed would draw other references
         influences += steps.at(sources, straight) * np.sqrt(
             (1 - game.share) / len(sources) / len(game.outputs)
@@ -143,40 +153,37 @@ def contributions(game: Game, splits: Splits, rng: np.random.Generator) -> tuple
 
 
 class _Steps:
-    """The regression. A concept's step, from a reference, is a level, plus multiples of its straight value and of what
+    """The regression. A concept's step from a reference is a level, plus multiples of its straight value and of what
     the surrogate misses there. The model's mean Shapley values would be `known` if nothing were left over.
     """
 
     def __init__(self, game: Game, splits: Splits, straight: Floats, bend: Floats, target: Floats) -> None:
         self.game, count, centred = game, len(target), splits.centred
         self.surprise = game.missed - game.missed.mean()
-        leading = np.argsort(-np.einsum("pc,pc->c", straight, straight), kind="stable")
+        leading = np.argsort(-np.einsum("cp,cp->c", straight, straight), kind="stable")
         level, varying = leading[: min(_STEPS, count // 4)], leading[: min(_VARYING, count // 32)]
-        shares, surprise, some = splits.shares, self.surprise[splits.sources], centred.T[varying]
-        cubic = shares * (1 - shares) * (shares - 0.5)
+        ends = np.cumsum([len(level), len(varying), len(varying), 1])
+
+        shares, surprise, roots = splits.shares, self.surprise[splits.sources], np.sqrt(splits.weights)
+        cubic = shares * (1 - shares) * (shares - 0.5) * roots
         of_size = np.array(
             [np.ones(count), surprise, game.outputs[splits.sources], game.slopes[splits.sources]]
         )
-        terms = [centred.T[level], some * straight.T[varying], some * surprise, bend[None]]
-        terms += [of_size * cubic, of_size[:3] * (cubic * (shares - 0.5) ** 2)]
+        terms = np.empty((ends[-1] + 7, count))
+        levels, scales, shifts, bends, others = np.split(terms, ends)
+        np.multiply(centred[level], roots, out=levels)
+        np.multiply(levels[: len(varying)], straight[varying], out=scales)
+        np.multiply(levels[: len(varying)], surprise, out=shifts)
+        bends[0], others[:4], others[4:] = (
+            bend * roots,
+            of_size * cubic,
+            of_size[:3] * (cubic * (shares - 0.5) ** 2),
+        )
 
-        roots = np.sqrt(splits.weights)
-        scaled = np.concatenate(terms) * roots
-        gram = scaled @ scaled.T
-        ridge = np.where(np.arange(len(gram)) < len(level), 1e-9, _RIDGE / count) * gram.diagonal()
-        # A term that is nothing but rounding error must not be scaled up to fit noise.
-        scales = np.sqrt(gram.diagonal() + ridge)
-        scales[scales < 1e-100] = np.inf
-        gram = gram / scales / scales[:, None]
-        np.fill_diagonal(gram, 1)
-        solver = (np.linalg.inv(gram) / scales / scales[:, None]) @ scaled
-        weights = solver @ (target * roots)
-        self.residuals = target - np.divide(weights @ scaled, roots, out=target.copy(), where=roots > 0)
-        self.unseen = self.residuals / np.maximum(1 - np.einsum("tp,tp->p", solver, scaled), 0.1)
-        """Each pair's residual under a fit without it."""
-
+        ridge = np.where(np.arange(len(terms)) < len(level), 0, _RIDGE / count)
+        weights, residuals, unseen = regress(terms, target * roots, ridge)
+        self.residuals, self.unseen = np.array([residuals, unseen]) / np.where(roots > 0, roots, 1)
         self.levels, self.scales, self.shifts = np.zeros((3, len(leading)))
-        ends = np.cumsum([len(level), len(varying), len(varying), 1])
         self.levels[level], self.scales[varying], self.shifts[varying], (more,), _ = np.split(weights, ends)
         self.bend = 1 + more
 
@@ -184,33 +191,48 @@ class _Steps:
     def known(self) -> Floats:
         """The mean step. What the steps leave of each reference's rise is shared equally."""
         game = self.game
-        level, shift = (game.differs @ np.column_stack([self.levels, self.shifts])).T
-        scaled = game.slopes * (game.own @ self.scales - game.parts @ self.scales)
+        level, shift = np.array([self.levels, self.shifts]) @ game.differs
+        scaled = game.slopes * (self.scales @ game.own - self.scales @ game.parts)
         rest = (game.missed - level - shift * self.surprise - scaled) / np.maximum(game.sizes, 1)
-        means = np.array([np.ones(len(rest)), self.surprise, rest]) @ game.differs / len(rest)
-        known: Floats = (
-            game.straight * (1 + self.scales) + means[0] * self.levels + means[1] * self.shifts + means[2]
+        level, shift, rest = np.array([np.ones(len(rest)), self.surprise, rest]) @ game.differs.T / len(rest)
+        return np.asarray(
+            game.straight * (1 + self.scales) + level * self.levels + shift * self.shifts + rest
         )
-        return known
 
     def at(self, sources: Ints, straight: Floats) -> Floats:
-        """(pairs, concepts): what `known` is the mean of, for some of the references."""
-        differs = self.game.differs[sources]
-        steps = straight * self.scales + differs * (self.levels + self.shifts * self.surprise[sources, None])
-        rest = (self.game.missed[sources] - steps.sum(axis=1)) / np.maximum(self.game.sizes[sources], 1)
-        found: Floats = straight + steps + differs * rest[:, None]
-        return found
+        """What `known` is the mean of, for some of the references."""
+        differs, surprise = self.game.differs[:, sources], self.surprise[sources]
+        steps = straight * self.scales[:, None] + differs * (
+            self.levels[:, None] + np.outer(self.shifts, surprise)
+        )
+        rest = (self.game.missed[sources] - steps.sum(axis=0)) / np.maximum(self.game.sizes[sources], 1)
+        return np.asarray(straight + steps + differs * rest)
 
 
-def _walk(game: Game, sources: Ints, changes: Floats, rng: np.random.Generator) -> Floats:
-    """The surrogate's steps from each reference to the instance, a concept at a time: the mean of a random order and
+def regress(terms: Floats, target: Floats, ridge: Floats | float = 0.0) -> tuple[Floats, Floats, Floats]:
+    """Least squares on (terms, n): the weights, the residuals, and those of a fit without each point.
+
+    The last take the terms to be unrelated, as they nearly are. `ridge` is a share of each term's own size.
+    """
+    gram = terms @ terms.T
+    sizes = gram.diagonal() * (1 + 1e-9 + ridge)
+    scales = np.divide(1, np.sqrt(sizes), out=np.zeros(len(sizes)), where=sizes > 1e-280)
+    gram = gram * scales * scales[:, None]
+    np.fill_diagonal(gram, 1)
+    weights = scales * np.linalg.solve(gram, scales * (terms @ target))
+    residuals = target - weights @ terms
+    return weights, residuals, residuals / np.maximum(1 - scales**2 @ np.square(terms), 0.25)
+
+
+def _walk(game: Game, starts: Floats, changes: Floats, rng: np.random.Generator) -> Floats:
+    """The surrogate's steps from some references to the instance, a concept at a time: the mean of a random order and
     its reverse. Their expectation is its Shapley values.
     """
-    count, width = changes.shape
-    order = (rng.random((count, width), np.float32).argsort(axis=1) + np.arange(count)[:, None] * width).T
+    width, count = changes.shape
+    order = rng.random((count, width), np.float32).argsort(axis=1).T * count + np.arange(count)
     way = np.zeros((width + 1, count))
     np.cumsum(changes.take(order), axis=0, out=way[1:])
-    levels = linked(game.totals[sources] + way, game.link) - linked(game.total - way, game.link)
-    steps = np.empty((count, width))
+    levels = linked(starts + way, game.link) - linked(game.total - way, game.link)
+    steps = np.empty((width, count))
     steps.put(order, np.diff(levels, axis=0) / 2)
     return steps

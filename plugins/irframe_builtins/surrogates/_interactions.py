@@ -5,6 +5,8 @@ interaction of each pair of concepts that the split separates, so regressing the
 gives those interactions.
 """
 
+from functools import cache
+
 import numpy as np
 from scipy.special import ndtri
 
@@ -16,51 +18,56 @@ _SEARCHED, _FITTED = 128, 8  # concepts
 
 
 def find_interactions(game: Game, splits: Splits, values: Floats, most: int) -> list[Pair]:
-    shortfall = game.prediction + game.outputs[splits.sources] - splits.target.sum(axis=0)
+    shortfall = game.prediction + game.outputs[splits.sources] - splits.target[0] - splits.target[1]
     least = _MATERIAL * max(np.abs(values).max(initial=0), splits.target.std()) + 1e-12 * abs(game.prediction)
     if len(values) < 2 or np.abs(shortfall).max() < least:
         return []
-    chosen = _suspects(splits, shortfall, values)
-    ones, others = (chosen[side] for side in np.triu_indices(len(chosen), 1))
-    first, second = splits.first.T, splits.differs.T & ~splits.first.T
-    apart = (first[ones] & second[others]) | (second[ones] & first[others])
-    unlisted = splits.kept * (splits.sizes - splits.kept) - apart.sum(axis=0)
-
+    chosen, sides = _suspects(splits, shortfall, values), _pairs(min(len(values), _FITTED))
+    ones, others = chosen[sides[0]], chosen[sides[1]]
+    apart = (splits.first[ones] ^ splits.first[others]) & splits.differs[ones] & splits.differs[others]
     roots = np.sqrt(splits.weights)
-    terms = np.vstack([apart, unlisted]) * roots
+    terms = np.vstack([apart, splits.separated - apart.sum(axis=0, dtype=np.int16)]) * roots
     gram = terms @ terms.T
-    solver = np.linalg.inv(gram + np.diag(1e-9 * gram.diagonal() + 1e-100)) @ terms
-    effects = solver @ (shortfall * roots)
-    residuals = (shortfall * roots - effects @ terms) / np.maximum(
-        1 - np.einsum("tp,tp->p", solver, terms), 0.1
-    )
-    # A pair does nothing from a reference that already has one of the two values.
-    together = game.differs.T[chosen] @ game.differs[:, chosen] / len(game.outputs)
-    both = np.append(together[np.triu_indices(len(chosen), 1)], 0)
-    weights, influences = effects * both, solver * residuals * both[:, None]
+    inverse = np.linalg.inv(gram + np.diag(1e-9 * gram.diagonal() + 1e-100))
+    effects = inverse @ (terms @ (shortfall * roots))
+    residuals = shortfall * roots - effects @ terms
 
-    real = np.abs(weights) > least
-    if len(splits.starts):  # Bonferroni's bound, over all pairs
-        bound = -ndtri(0.05 / (len(values) * (len(values) - 1)))
-        real &= np.abs(weights) > bound * np.linalg.norm(influences, axis=1)
-    ranked = np.argsort(-np.abs(weights).astype(np.float32), kind="stable")
-    return [
-        Pair(
-            concepts=(int(game.concepts[ones[place]]), int(game.concepts[others[place]])),
-            weight=float(weights[place]),
-            refits=splits.refits(weights[[place]], influences[place, :, None])[:, 0],
-            alone=_alone(game, splits, ones[place], others[place], weights[place]),
-        )
-        for place in ranked[real[ranked]][:most].tolist()
-    ]
+    # A pair does nothing from a reference that already has one of the two values.
+    differs = game.differs[chosen]
+    both = (differs @ differs.T)[sides] / len(game.outputs)
+    weights, found = effects[:-1] * both, []
+    bound = -ndtri(0.05 / (len(values) * (len(values) - 1))) if len(splits.starts) else 0  # Bonferroni's
+    for place in np.argsort(-np.abs(weights).astype(np.float32), kind="stable")[:most].tolist():
+        if abs(weight := float(weights[place])) > least:
+            one, other = int(ones[place]), int(others[place])
+            influences = inverse[place] @ terms * residuals * both[place]
+            if abs(weight) > bound * np.linalg.norm(influences):
+                pair = int(game.concepts[one]), int(game.concepts[other])
+                refits = splits.refits(weights[[place]], influences[None])[:, 0]
+                found.append(
+                    Pair(
+                        concepts=pair,
+                        weight=weight,
+                        refits=refits,
+                        alone=_alone(game, splits, one, other, weight),
+                    )
+                )
+    return found
+
+
+@cache
+def _pairs(count: int) -> tuple[Ints, Ints]:
+    return np.triu_indices(count, 1)
 
 
 def _alone(game: Game, splits: Splits, one: int, other: int, weight: float) -> tuple[float, float]:
     """What each of a pair contributes from the references that differ in both, less its half of the interaction."""
-    rises, both = game.prediction - game.outputs, splits.differs[:, one] & splits.differs[:, other]
-    equal = np.mean(game.differs[:, one] * game.differs[:, other] * rises / np.maximum(game.sizes, 1))
-    unequal = (splits.odd(splits.target, rises) * splits.weights * both) @ splits.centred[:, [one, other]]
-    first, second = (equal + unequal - weight / 2).tolist()
+    rises, both = game.prediction - game.outputs, splits.differs[one] & splits.differs[other]
+    equal = np.mean(game.differs[one] * game.differs[other] * rises / np.maximum(game.sizes, 1))
+    odd = splits.odd(splits.target, rises[splits.sources])
+    first, second = (
+        equal + splits.centred[[one, other]] @ (odd * splits.weights * both) - weight / 2
+    ).tolist()
     return first, second
 
 
@@ -68,11 +75,10 @@ def _suspects(splits: Splits, shortfall: Floats, values: Floats) -> Ints:
     """The concepts of the pairs whose separation goes most with the shortfall. They may contribute nothing."""
     if len(values) <= _FITTED:
         return np.arange(len(values))
-    leading = np.argsort(-np.abs(values), kind="stable")[:_SEARCHED]
-    separated = splits.kept * (splits.sizes - splits.kept)
+    leading, separated = np.argsort(-np.abs(values), kind="stable")[:_SEARCHED], splits.separated
     usual = splits.weights @ (separated * shortfall) / (splits.weights @ separated**2 or 1)
     surplus = (shortfall - usual * separated) * splits.weights
-    first, differs = splits.first[:, leading], splits.differs[:, leading]
-    scores = (first.T * surplus) @ (differs & ~first)
+    first = splits.first[leading]
+    scores = (first * surplus) @ (splits.differs[leading] ^ first).T.astype(float)
     scores = np.abs(scores + scores.T).max(axis=1)
     return np.sort(leading[np.argsort(-scores.astype(np.float32), kind="stable")[:_FITTED]])

@@ -9,6 +9,7 @@ import numpy as np
 from attrs import validators
 
 from irframe import Bools, Design, Draws, Fit, Floats, Formula, Ints, Table
+from irframe.api.fitting import linked
 from irframe.errors import SpecError
 from irframe_builtins.surrogates._contributions import Game, Splits, contributions
 from irframe_builtins.surrogates._ignored import Screen
@@ -74,6 +75,7 @@ class _Additive(NamedTuple):
     units: Ints
     parts: Floats
     totals: Floats
+    fitted: Floats
 
 
 @attrs.frozen(eq=False)
@@ -95,33 +97,35 @@ class _Prepared:
             )
         assert around and design.points is not None
         differs = table.by_unit(around.differs(table.rows))
-        formula, units, parts, totals = self._additive(design.column)
+        formula, units, parts, totals, fitted = self._additive(design.column)
         found: Ints = np.flatnonzero(~self.moved[:, design.column] & differs.any(axis=0))
         if found.size and design.replicates:
             found = yield from _mattering_nearby(found, design, table, room)
-        units, own = np.append(units, found), _parts(formula, around.instance[None], table)[0]
-        parts = np.pad(parts, [(0, 0), (0, len(found))]) if found.size else parts
+        units, own = np.append(units, found), _parts(formula, around.instance[None], table)[:, 0]
+        parts = np.pad(parts, [(0, len(found)), (0, 0)]) if found.size else parts
 
         # Where the splines know nothing of the row's value, the row's own sample gives it a term.
         if (strange := _unforeseen(formula, around.instance, table, units)).size:
             present, same = design.concepts[:, units[strange]], ~differs[:, units[strange]]
-            sums = formula.intercept + _parts(formula, design.points, table).sum(axis=1)
+            sums = formula.intercept + _parts(formula, design.points, table).sum(axis=0)
             weights = fit_own_values(present, sums, design.target, formula.link)
             terms = zip(units[strange].tolist(), weights.tolist(), strict=True)
             formula = attrs.evolve(formula, terms={(unit,): weight for unit, weight in terms})
             parts, totals = parts.copy(), totals + same @ weights
-            parts[:, strange] += same * weights
+            fitted = linked(totals, formula.link)
+            parts[strange] += (same * weights).T
             own[units[strange]] += weights
 
         game = Game(
             concepts=units,
             prediction=design.prediction,
             outputs=self.outputs[:, design.column].copy(),
-            differs=differs.T[units].astype(float).T,
+            differs=differs.T[units].astype(float),
             share=table.share,
             link=formula.link,
             parts=parts,
             totals=totals,
+            fitted=fitted,
             own=own[units],
             total=formula.intercept + own.sum(),
         )
@@ -132,9 +136,11 @@ class _Prepared:
             table, (points, outputs) = self.table, self.labelled
             moves = self.moved[:, column]
             formula = fit_splines(table, np.flatnonzero(moves[table.units]), points, outputs[:, column])
-            parts = np.ascontiguousarray(_parts(formula, table.rows, table)[:, moves])
-            totals = formula.intercept + parts.sum(axis=1)
-            self._additives[column] = _Additive(formula, np.flatnonzero(moves), parts, totals)
+            parts = _parts(formula, table.rows, table)[moves]
+            totals = formula.intercept + parts.sum(axis=0)
+            self._additives[column] = _Additive(
+                formula, np.flatnonzero(moves), parts, totals, linked(totals, formula.link)
+            )
         return self._additives[column]
 
 
@@ -188,10 +194,10 @@ def _unforeseen(formula: Formula, instance: Floats, table: Table, units: Ints) -
 
 
 def _parts(formula: Formula, rows: Floats, table: Table) -> Floats:
-    """(n, units) sums of each unit's splines."""
-    parts = np.zeros((len(rows), table.unit_count), order="F")
+    """(units, n) sums of each unit's splines."""
+    parts = np.zeros((table.unit_count, len(rows)))
     for spline in formula.splines:
-        parts[:, table.units[spline.column]] += spline.at(rows[:, spline.column])
+        parts[table.units[spline.column]] += spline.at(rows[:, spline.column])
     return parts
 
 
