@@ -1,7 +1,7 @@
 """What a surrogate is given, and what it gives back."""
 
-from collections.abc import Callable, Mapping, Sequence
-from typing import Literal
+from collections.abc import Callable, Generator, Mapping, Sequence
+from typing import Literal, TypeVar
 
 import attrs
 import numpy as np
@@ -11,6 +11,7 @@ from irframe.api.cells import Cell, Evidence, Spline
 from irframe.api.sampling import Locality
 
 Link = Literal["identity", "logit", "log"]
+_Result = TypeVar("_Result")
 
 
 def linked(values: Floats, link: Link) -> Floats:
@@ -19,6 +20,17 @@ def linked(values: Floats, link: Link) -> Floats:
 
     outputs: Floats = expit(values) if link == "logit" else np.exp(values) if link == "log" else values
     return outputs
+
+
+def answered(asking: Generator[Array, Floats, _Result], predict: Callable[[Array], Floats]) -> _Result:
+    """Run a generator that yields points and is sent their outputs, where there is a model to hand."""
+    try:
+        points = next(asking)
+        while True:
+            points = asking.send(predict(points))
+    except StopIteration as end:
+        result: _Result = end.value
+        return result
 
 
 @attrs.frozen(eq=False)
@@ -85,6 +97,8 @@ class Design:
     """The sampler's weights for fidelity."""
     sources: Ints | None = None
     """The sampler's `Sample.sources`."""
+    room: int = 0
+    """The further points that a surrogate may ask about, if its `fit` is a generator."""
 
     @property
     def target(self) -> Floats:
@@ -156,8 +170,6 @@ class Fit:
     """(n,) weights to measure fidelity under, in place of the design's."""
     shapley: bool = False
     """The weights estimate the model's own Shapley values, so a poor formula adds noise but cannot bias them."""
-    tolerance: float = 0.25
-    """Of the largest weight: sampling goes on, within the budget, until the leading intervals are this narrow."""
     least_share: float = attrs.Factory(lambda self: 0.5 * bool(self.tree), takes_self=True)
     """Of the budget, before it may count as settled. A tree's splits have noise that no interval shows."""
     wants_counterfactuals: bool = attrs.Factory(lambda self: bool(self.tree), takes_self=True)

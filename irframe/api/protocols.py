@@ -6,12 +6,13 @@ It raises `IrframeError` for a user's mistake; any other exception is reported a
 What it can do beyond its one method, it declares as `irframe.Capabilities` lists.
 """
 
+from collections.abc import Generator as Asking
 from collections.abc import Sequence
 from typing import Protocol
 
 from numpy.random import Generator
 
-from irframe.api.arrays import Floats, Ints
+from irframe.api.arrays import Array, Floats, Ints
 from irframe.api.cells import Cell, Evidence
 from irframe.api.fitting import Design, Fit
 from irframe.api.sampling import Draws, Locality, Sample
@@ -70,11 +71,12 @@ class Surrogate(Protocol):
     """Fits a simple model to the neighbourhood.
 
     A table's may have `prepare`, as a sampler may. It gets outputs in the explanation's units, and may ask about the
-    table's rows and `draws.room` others. What it returns may have a generator `probe(design, room)`, which is called
-    before an instance's first fit. That yields up to `room` points in all, is sent their (n, 1) targets, and returns
-    the surrogate to use.
+    table's rows and `draws.room` others.
     """
 
-    def fit(self, design: Design, rng: Generator) -> Fit:
-        """Fit `design.target` with at most `design.top` concepts."""
+    def fit(self, design: Design, rng: Generator) -> Fit | Asking[Array, Floats, Fit]:
+        """Fit `design.target` with at most `design.top` concepts.
+
+        A generator may first yield up to `design.room` points in all, and is sent their (n, 1) targets.
+        """
         ...

@@ -1,6 +1,6 @@
 """Fitting the surrogate for one target to the neighbourhood so far."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Generator
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -29,32 +29,26 @@ class Fitted(NamedTuple):
     """Whether counterfactuals will be looked for."""
 
 
-class Prepared(NamedTuple):
-    component: Any
-    room: int
-    """The queries that its probe may spend on each target."""
-
-
-def prepare_surrogate(oracle: Oracle, spec: Spec, targets: int) -> Task[tuple[Prepared, int]]:
-    """A table's surrogate after its work for all rows, and the queries that are spent on it or kept for it."""
-    surrogate, table, before = spec.surrogate, oracle.space.locality.table, oracle.queries
+def prepare_surrogate(oracle: Oracle, spec: Spec) -> Task[Any]:
+    """The surrogate to use. A table's baseline, and a surrogate's work for all rows, come before any other query."""
+    surrogate, table = spec.surrogate, oracle.space.locality.table
     assert surrogate
     if table is not None and surrogate.can.anchored:
         yield from _baseline(oracle)
     if table is None or not surrogate.can.prepare:
-        return Prepared(surrogate.component, 0), oracle.queries - before
-    most = spec.max_queries or 4 * oracle.space.budget
+        return surrogate.component
+    room = spec.max_queries // 5 if spec.max_queries else oracle.space.budget
 
     def prepare(predict: Callable[[Array], Floats]) -> Any:
-        draws = Draws(count=most // 5, room=most // 5, seed=spec.seed, pilot=True)
+        def in_units(rows: Array) -> Floats:
+            return oracle.in_units(predict(np.asarray(rows, float)))
+
         with surrogate.running():
             return surrogate.can.prepare(
-                table, lambda rows: oracle.in_units(predict(np.asarray(rows, float))), draws
+                table, in_units, Draws(count=room, room=room, seed=spec.seed, pilot=True)
             )
 
-    component = yield from oracle.once("surrogate", prepare)
-    room = most // 16 if hasattr(component, "probe") else 0
-    return Prepared(component, room // targets), oracle.queries - before + room
+    return (yield from oracle.once("surrogate", prepare))
 
 
 def _baseline(oracle: Oracle) -> Task[Floats]:
@@ -68,76 +62,73 @@ def _baseline(oracle: Oracle) -> Task[Floats]:
     return np.asarray(means)
 
 
-class Fitter:
-    """Fits one target, again after each round."""
+def fit_target(
+    oracle: Oracle,
+    around: Neighbourhood,
+    concepts: Concepts,
+    column: int,
+    spec: Spec,
+    component: Any,
+    room: int,
+    interim: bool,
+) -> Task[Fitted]:
+    """`component` is the prepared surrogate, which may ask about `room` further points."""
+    surrogate, space = spec.surrogate, oracle.space
+    assert surrogate and spec.sampler and spec.top
+    encoded = read_only(concepts.encode(around.points))
+    weights = _weights(space.reweigh(answers(around, column, oracle)), around, encoded, spec.sampler)
+    decisions = baseline = None
+    if surrogate.can.reads_decisions:
+        decisions = yield from oracle.decisions(around.points, around.outputs, column)
+    if surrogate.can.anchored:
+        baseline = float((yield from _baseline(oracle))[column])
+    design = Design(
+        concepts=encoded,
+        outputs=oracle.in_units(around.outputs),
+        column=column,
+        probabilities=oracle.model.probabilities and not spec.units,
+        decisions=decisions,
+        weights=weights,
+        replicates=around.replicates,
+        top=spec.top,
+        raw=concepts.raw(around.points, weights),
+        around=space.locality,
+        points=around.points,
+        prediction=float(oracle.in_units(around.own)[column]),
+        baseline=baseline,
+        scoring=around.scoring,
+        sources=around.sources,
+        room=room,
+        interim=interim,
+    )
+    with surrogate.running():
+        fit = component.fit(design, component_rng(spec.seed))
+    if isinstance(fit, Generator):
+        fit = yield from _answered(fit, design, oracle, surrogate)
+    with surrogate.running():
+        surrogate.expect(isinstance(fit, Fit), "return an irframe.Fit")
+        if (chosen := concepts.chosen_by(fit)) is not concepts:
+            concepts, encoded = chosen, chosen.encode(around.points)
+        check_fit(fit, design, len(concepts), surrogate)
+    searches = (fit.wants_counterfactuals or space.wants_counterfactuals) and bool(oracle.decider(column))
+    return Fitted(around, concepts, encoded, design, fit, Ranking(fit, design, encoded), searches)
 
-    def __init__(
-        self, oracle: Oracle, spec: Spec, prepared: Prepared, concepts: Concepts, column: int
-    ) -> None:
-        assert spec.surrogate
-        self.oracle, self.spec, self.concepts, self.column = oracle, spec, concepts, column
-        self.choice, (self.component, self.room) = spec.surrogate, prepared
-        self.probes = bool(self.choice.can.prepare) and hasattr(self.component, "probe")
 
-    def fit(self, around: Neighbourhood, interim: bool) -> Task[Fitted]:
-        oracle, surrogate, concepts = self.oracle, self.choice, self.concepts
-        design = yield from self._design(around, interim)
-        if self.probes:
-            self.component, self.probes = (yield from self._probe(design)), False
-        encoded = design.concepts
+def _answered(
+    asking: Generator[Any, Any, Any], design: Design, oracle: Oracle, surrogate: Choice
+) -> Task[Any]:
+    """What a surrogate returns once its questions have been put to the model."""
+    targets, room = None, design.room
+    while True:
         with surrogate.running():
-            fit = self.component.fit(design, component_rng(self.spec.seed))
-            surrogate.expect(isinstance(fit, Fit), "return an irframe.Fit")
-            if (chosen := concepts.chosen_by(fit)) is not concepts:
-                concepts, encoded = chosen, chosen.encode(around.points)
-            check_fit(fit, design, len(concepts), surrogate)
-        wanted = fit.wants_counterfactuals or oracle.space.wants_counterfactuals
-        searches = wanted and bool(oracle.decider(self.column))
-        return Fitted(around, concepts, encoded, design, fit, Ranking(fit, design, encoded), searches)
-
-    def _design(self, around: Neighbourhood, interim: bool) -> Task[Design]:
-        oracle, spec, column, space = self.oracle, self.spec, self.column, self.oracle.space
-        assert spec.sampler and spec.top
-        encoded = read_only(self.concepts.encode(around.points))
-        weights = _weights(space.reweigh(answers(around, column, oracle)), around, encoded, spec.sampler)
-        decisions = baseline = None
-        if self.choice.can.reads_decisions:
-            decisions = yield from oracle.decisions(around.points, around.outputs, column)
-        if self.choice.can.anchored:
-            baseline = float((yield from _baseline(oracle))[column])
-        return Design(
-            concepts=encoded,
-            outputs=oracle.in_units(around.outputs),
-            column=column,
-            probabilities=oracle.model.probabilities and not spec.units,
-            decisions=decisions,
-            weights=weights,
-            replicates=around.replicates,
-            top=spec.top,
-            raw=self.concepts.raw(around.points, weights),
-            around=space.locality,
-            points=around.points,
-            prediction=float(oracle.in_units(around.own)[column]),
-            interim=interim,
-            baseline=baseline,
-            scoring=around.scoring,
-            sources=around.sources,
-        )
-
-    def _probe(self, design: Design) -> Task[Any]:
-        targets, room = None, self.room
-        with self.choice.running():
-            questions = self.component.probe(design, room)
-        while True:
-            with self.choice.running():
-                try:
-                    points = self.oracle.space.validate_points(questions.send(targets))
-                except StopIteration as end:
-                    return end.value
-            room -= room + 1 if points is None else len(points)
-            self.choice.expect(room >= 0, "probe with coded rows, and no more than it has room for")
-            assert points is not None
-            targets = self.oracle.in_units((yield from self.oracle.outputs(points))[:, [self.column]])
+            try:
+                points = oracle.space.validate_points(asking.send(targets))
+            except StopIteration as end:
+                return end.value
+        surrogate.expect(points is not None and len(points) <= room, "yield at most Design.room valid points")
+        assert points is not None
+        room -= len(points)
+        targets = oracle.in_units((yield from oracle.outputs(points))[:, [design.column]])
 
 
 def _weights(weights: Floats, around: Neighbourhood, encoded: Bools, sampler: Choice) -> Floats:

@@ -10,7 +10,7 @@ from irframe.api.fitting import Design, Fit
 from irframe.results.parts import Z95
 
 LEADING = 5
-TOLERANCE = 0.25  # of the largest weight: how wide an interval may be and count as settled
+_TOLERANCE = 0.25  # of the largest weight: how wide an interval may be and count as settled
 _ROUNDING = 1e-10  # of the outputs' size: weights below it are floating-point error
 
 
@@ -58,11 +58,12 @@ class Ranking:
         sizes, refits = np.abs(weights), self.refits[:, self.order] * np.sign(weights)
         return sizes[:-1] - sizes[1:], self.t * jackknife(refits[:, :-1] - refits[:, 1:])
 
-    def settled(self, share: float = TOLERANCE) -> bool:
+    @property
+    def settled(self) -> bool:
         """Whether the leading weights are precise, and each is apart from the next or too near it to matter."""
         if not self.order.size:
             return True
-        tolerance = share * abs(self.weights[self.order[0]]) + self.floor
+        tolerance = _TOLERANCE * abs(self.weights[self.order[0]]) + self.floor
         gaps, margins = (values[:LEADING] for values in self._gaps)
         precise = self.t * self.errors[self.order[:LEADING]] <= tolerance
         return bool(precise.all() and (margins <= np.maximum(gaps, tolerance)).all())

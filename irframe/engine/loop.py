@@ -1,5 +1,6 @@
 """The loop that explains one instance: draw, ask, fit, and stop when settled."""
 
+from inspect import isgeneratorfunction
 from typing import Any, NamedTuple
 
 import attrs
@@ -13,8 +14,8 @@ from irframe.composition.spec import Spec
 from irframe.engine.assembly import assemble
 from irframe.engine.cache import SharedCache
 from irframe.engine.counterfactuals import find_counterfactuals
-from irframe.engine.fitting import Fitted, Fitter, Prepared, prepare_surrogate
-from irframe.engine.inference import TOLERANCE, stderr
+from irframe.engine.fitting import Fitted, fit_target, prepare_surrogate
+from irframe.engine.inference import stderr
 from irframe.engine.neighbourhood import answers
 from irframe.engine.oracle import Oracle
 from irframe.engine.plan import check_enough, points_needed
@@ -63,11 +64,11 @@ class Stage(Oracle):
     def traces(self, spec: Spec) -> Task[list[Trace]]:
         request, targets = self.request, self.request.targets
         # A probe's first query is the instance, which the plan counts already.
-        spent = self.spent or max(self.queries - 1, 0)
-        surrogate, shared = yield from prepare_surrogate(self, spec, len(targets))
-        fits, stopped = yield from _sample_and_fit(
-            Rounds(self, spec, spent, shared), surrogate, spec, targets
-        )
+        spent, before = self.spent or max(self.queries - 1, 0), self.queries
+        surrogate = yield from prepare_surrogate(self, spec)
+        kept = (spec.max_queries or self.space.budget) // 16 if isgeneratorfunction(surrogate.fit) else 0
+        rounds = Rounds(self, spec, spent, self.queries - before + kept)
+        fits, stopped = yield from _sample_and_fit(rounds, spec, targets, surrogate, kept)
 
         found = []
         for fitted in fits:
@@ -118,8 +119,9 @@ def explain_instance(
 
 
 def _sample_and_fit(
-    rounds: Rounds, surrogate: Prepared, spec: Spec, targets: list[Any]
+    rounds: Rounds, spec: Spec, targets: list[Any], surrogate: Any, kept: int
 ) -> Task[tuple[list[Fitted], Stop]]:
+    """A surrogate that asks questions of its own has `kept` queries, and those that the sample has not yet taken."""
     oracle, space, most = rounds.oracle, rounds.space, rounds.plan.total
     around = yield from rounds.begin()
     columns = []
@@ -129,17 +131,18 @@ def _sample_and_fit(
         space.concepts(rounds.pilot and answers(rounds.pilot, column, oracle)) for column in columns
     ]
     needed = 0 if around.exact else max(points_needed(len(each), spec) for each in representations)
-    fitters = [Fitter(oracle, spec, surrogate, *each) for each in zip(representations, columns, strict=True)]
     while True:
         count, fits = len(around.points), []
         if count >= needed or rounds.exhausted or count >= most or not rounds.choice.can.adaptive:
             check_enough(count, needed, max(map(len, representations)), spec, space, rounds.exhausted)
             last = around.exact or rounds.exhausted or most - count < REPLICATES
             interim = bool(rounds.more or spec.samples) and not last
-            for fitter in fitters:
-                fits.append((yield from fitter.fit(around, interim)))
+            room, before = (max(most - count, 0) + kept) // len(columns), oracle.queries
+            for concepts, column in zip(representations, columns, strict=True):
+                fits.append((yield from fit_target(oracle, around, concepts, column, spec, surrogate, room, interim)))
+            most -= oracle.queries - before if kept and not spec.samples else 0
             if spec.max_queries and any(fitted.searches for fitted in fits):
-                most = rounds.plan.total * 3 // 4  # the rest is kept for counterfactuals
+                most = min(most, rounds.plan.total * 3 // 4)  # the rest is kept for counterfactuals
             if interim and most - count < REPLICATES:
                 continue
             if stopped := _reason_to_stop(rounds, fits, spec, most):
@@ -158,6 +161,6 @@ def _reason_to_stop(rounds: Rounds, fits: list[Fitted], spec: Spec, most: int) -
     if spec.samples:
         return "fixed" if spent else None
     early = (rounds.more and not spent) or count < fits[0].fit.least_share * most
-    if not early and all(each.ranking.settled(TOLERANCE if spent else each.fit.tolerance) for each in fits):
+    if not early and all(fitted.ranking.settled for fitted in fits):
         return "settled"
     return "budget" if spent else None

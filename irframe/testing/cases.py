@@ -1,6 +1,6 @@
 """For each kind of component: small, awkward inputs, and what its protocol asks of the output."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Generator, Iterator, Sequence
 from functools import partial
 from itertools import pairwise, product
 from typing import Any, NamedTuple
@@ -10,7 +10,7 @@ import numpy as np
 from irframe.api.arrays import Floats, Ints
 from irframe.api.cells import Cell, Evidence
 from irframe.api.choice import Choice, capabilities_of
-from irframe.api.fitting import Design, Fit
+from irframe.api.fitting import Design, Fit, answered
 from irframe.api.sampling import REPLICATES, Draws, Geometry, Locality, Sample
 from irframe.api.table import Column, Table
 from irframe.composition.choice import METHODS
@@ -40,31 +40,19 @@ def expect(holds: object, rule: str) -> None:
 
 
 def cases_for(kind: str, component: Any, example: Any) -> list[Case]:
-    def call(component: Any, *arguments: Any) -> Any:
-        if prepare := capabilities_of(kind, component).prepare:
-            component = _prepared(component, prepare, *arguments)
-        return getattr(component, METHODS[kind])(*arguments)
+    def call(component: Any, given: Any, *others: Any) -> Any:
+        around = given.around if kind == "surrogate" else given
+        if (prepare := capabilities_of(kind, component).prepare) and around.table is not None:
+            draws = Draws(count=512, room=512) if kind == "surrogate" else others[0]
+            component = prepare(around.table, _predict, draws)
+        result = getattr(component, METHODS[kind])(given, *others)
+        if kind != "surrogate" or not isinstance(result, Generator):
+            return result
+        answer = _predict if around.table else partial(_from_masks, strength=np.ptp(given.target) > 0)
+        return answered(result, lambda points: answer(points)[:, [given.column]])
 
     make, verify = _KINDS[kind]
     return [Case(about, tuple(arguments), call, verify) for about, *arguments in make(component, example)]
-
-
-def _prepared(component: Any, prepare: Callable[..., Any], given: Locality | Design, second: Any) -> Any:
-    """A sampler or a surrogate as the engine would use it."""
-    around = given.around if isinstance(given, Design) else given
-    if around is None or around.table is None:
-        return component
-    if not isinstance(given, Design):
-        return prepare(around.table, _predict, second)
-    component = prepare(around.table, _predict, Draws(count=512, room=512))
-    if not hasattr(component, "probe"):
-        return component
-    questions, targets = component.probe(given, 128), None
-    try:
-        while True:
-            targets = _predict(questions.send(targets))[:, [given.column]]
-    except StopIteration as end:
-        return end.value
 
 
 def explain_with(choice: Choice, example: Any) -> None:
@@ -119,6 +107,11 @@ def _rows(table: Table) -> list[tuple[str, Floats]]:
 
 def _predict(rows: Floats) -> Floats:
     chance = 0.1 + 0.5 * (rows[:, 0] > 45) + 0.3 * (rows[:, 2] == 1)
+    return np.column_stack([1 - chance, chance])
+
+
+def _from_masks(masks: Any, strength: float) -> Floats:
+    chance = 0.3 + strength * (0.5 * masks[:, 0] - 0.2 * masks[:, 2])
     return np.column_stack([1 - chance, chance])
 
 
@@ -234,13 +227,12 @@ def _surrogate_inputs(component: Any, example: Any) -> Iterator[tuple[Any, ...]]
         ("a concept that is always present", drawn | (np.arange(6) == 5), parts, 1),
         ("a constant output", drawn, parts, 0),
     ]:
-        chance = 0.3 + strength * (0.5 * concepts[:, 0] - 0.2 * concepts[:, 2])
         design = Design(
             concepts=concepts,
-            outputs=np.column_stack([1 - chance, chance]),
+            outputs=_from_masks(concepts, strength),
             column=1,
             probabilities=True,
-            weights=np.ones(len(chance)),
+            weights=np.ones(len(concepts)),
             replicates=replicates,
             top=3,
             around=Locality(
@@ -249,6 +241,7 @@ def _surrogate_inputs(component: Any, example: Any) -> Iterator[tuple[Any, ...]]
             points=concepts,
             prediction=0.3 + strength * 0.3,
             baseline=0.3,
+            room=128,
         )
         yield about, design, _rng()
 
@@ -273,6 +266,7 @@ def _mixed_design(row: Floats, parts: tuple[slice, ...]) -> Design:
         prediction=float(_predict(row[None])[0, 1]),
         baseline=float(_predict(table.rows)[:, 1].mean()),
         sources=sources,
+        room=128,
     )
 
 

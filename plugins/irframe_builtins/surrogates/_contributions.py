@@ -119,37 +119,53 @@ class Splits:
         return np.asarray(estimates - (sums - shares * sums.sum(axis=0)) / (1 - shares))
 
 
-def contributions(game: Game, splits: Splits, rng: np.random.Generator) -> tuple[Floats, Floats, Floats]:
-    """The concepts' values, those without each replicate, and the surrogate's output at each point."""
-    sources, centred = splits.sources, splits.centred
-    changes, starts = game.own[:, None] - game.parts.take(sources, axis=1), game.totals[sources]
-    straight = changes * game.slopes[sources]
-    along = np.einsum("cp,cp->p", changes, centred)
-    run = along + splits.shares * (game.total - starts)
-    surrogate = linked(np.array([starts + run, game.total - run]), game.link)
+class Contributions:
+    """The concepts' `values`, and what each pair adds to their error: `noise` from the model's answers, and
+    `other_noise` from the simulation and the choice of references.
+    """
 
-    along *= game.slopes[sources]
-    left = splits.odd(splits.target, game.prediction - game.outputs[sources]) - along
-    # An exact sample needs no simulation, which would be its only noise.
-    bent = len(splits.starts) > 0 and game.link != "identity"
-    bend = splits.odd(surrogate, game.rises[sources]) - along if bent else np.zeros(len(left))
-    steps = _Steps(game, splits, straight, bend, left - bend)
+    def __init__(self, game: Game, splits: Splits, rng: np.random.Generator) -> None:
+        self.game, self.splits, sources, centred = game, splits, splits.sources, splits.centred
+        changes, starts = game.own[:, None] - game.parts.take(sources, axis=1), game.totals[sources]
+        self.straight = straight = changes * game.slopes[sources]
+        along = np.einsum("cp,cp->p", changes, centred)
+        run = along + splits.shares * (game.total - starts)
+        self.sums = np.array([starts + run, game.total - run])
+        self.fitted = linked(self.sums, game.link)
+        """(2, pairs) the surrogate's outputs."""
 
-    values = steps.known + centred @ (steps.residuals * splits.weights)
-    influences = centred * (steps.unseen * splits.weights)
-    if bent:
-        some = np.s_[..., :: _PAIRS_A_WALK if len(left) > 256 else 1]
-        simulated = _walk(game, starts[some], changes[some], rng) - straight[some]
-        simulated *= steps.bend / simulated.shape[1]
-        values += simulated.sum(axis=1)
-        influences[some] += simulated - simulated.mean(axis=1, keepdims=True)
-    if game.share < 1:  # another seed would draw other references
-        influences += steps.at(sources, straight) * np.sqrt(
-            (1 - game.share) / len(sources) / len(game.outputs)
-        )
-    # Only a noisy model leaves a gap: it answers otherwise for a reference that is the same as the instance.
-    values += (game.prediction - game.outputs.mean() - values.sum()) / max(len(values), 1)
-    return values, splits.refits(values, influences), surrogate.T.ravel()
+        along *= game.slopes[sources]
+        left = splits.odd(splits.target, game.prediction - game.outputs[sources]) - along
+        # An exact sample needs no simulation, which would be its only noise.
+        bent = len(splits.starts) > 0 and game.link != "identity"
+        bend = splits.odd(self.fitted, game.rises[sources]) - along if bent else np.zeros(len(left))
+        steps = _Steps(game, splits, straight, bend, left - bend)
+        self.bend, self.noise = steps.bend, centred * (steps.unseen * splits.weights)
+
+        self.simulated, self.other_noise = np.zeros(len(changes)), np.zeros(changes.shape)
+        if bent:
+            # Walks take time, and a few do unless the surrogate leaves little other noise.
+            few = len(left) > 256 and bend.var() < steps.residuals.var()
+            some = np.s_[..., :: _PAIRS_A_WALK if few else 1]
+            walks = (_walk(game, starts[some], changes[some], rng) - straight[some]) * steps.bend
+            self.simulated = walks.mean(axis=1)
+            self.other_noise[some] = (walks - self.simulated[:, None]) / walks.shape[1]
+        if game.share < 1:
+            scale = np.sqrt((1 - game.share) / len(sources) / len(game.outputs))
+            self.other_noise += steps.at(sources, straight) * scale
+        self.values: Floats = steps.known + centred @ (steps.residuals * splits.weights) + self.simulated
+        # Only a noisy model leaves a gap: it answers otherwise for a reference that is the same as the instance.
+        self.values += self._gap / max(len(changes), 1)
+
+    def add_up(self, variances: Floats) -> None:
+        """Make the values lead from the baseline to the prediction again. The least certain give way most."""
+        shares = variances / variances.sum()
+        self.values += shares * self._gap
+        self.noise -= np.outer(shares, self.noise.sum(axis=0))
+
+    @property
+    def _gap(self) -> float:
+        return float(self.game.prediction - self.game.outputs.mean() - self.values.sum())
 
 
 class _Steps:

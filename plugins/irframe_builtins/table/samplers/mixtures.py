@@ -9,7 +9,7 @@ import numpy as np
 from irframe import Bools, Draws, Floats, Ints, Locality, Sample, Table
 from irframe_builtins.samplers._splits import all_splits, draw_splits, in_pairs
 
-_FIRST = 1024  # points: with fewer, a rare reference row is often missed, and the intervals do not show it
+_FIRST, _FIRST_EACH = 2048, 96  # points in the first round, at least and for each column
 _GLANCE = 64  # reference rows, which mostly show that there are too many mixtures to try them all
 
 
@@ -27,7 +27,12 @@ class Mixtures:
         assert table
         if not draws.start and not draws.pilot and (everything := _everything(around, table, draws)):
             return everything
-        pairs = max(min(max(draws.count, _FIRST), draws.room) // 2, not draws.start)
+        wanted = (
+            draws.count
+            if draws.start or draws.pilot
+            else max(draws.count, _FIRST, _FIRST_EACH * table.unit_count)
+        )
+        pairs = max(min(wanted, draws.room) // 2, not draws.start)
         draw = partial(draw_splits, pairs, table.unit_count, len(table.rows), draws.rng)
         sources, kept, replicates = draws.remember(self, draw)
         return Sample(

@@ -9,9 +9,10 @@ import numpy as np
 from attrs import validators
 
 from irframe import Bools, Design, Draws, Fit, Floats, Formula, Ints, Table
-from irframe.api.fitting import linked
+from irframe.api.fitting import answered, linked
 from irframe.errors import SpecError
-from irframe_builtins.surrogates._contributions import Game, Splits, contributions
+from irframe_builtins.surrogates._contested import refine
+from irframe_builtins.surrogates._contributions import Contributions, Game, Splits
 from irframe_builtins.surrogates._ignored import Screen
 from irframe_builtins.surrogates._interactions import find_interactions
 from irframe_builtins.table.surrogates._splines import fit_own_values, fit_splines
@@ -22,9 +23,8 @@ _MIXED, _MIXED_EACH = (
 )  # rows of independent columns that the splines are fitted on, in all and for a column
 _REAL = 4096  # reference rows that they are fitted on
 _STAGES = (2, 8, 32, 256)  # settings in which columns are tested, once for all rows
-_OWN, _NEARBY = 16, 80  # settings in which those that never mattered are tested again, for each row
+_OWN, _NEARBY = 16, 64  # settings in which those that never mattered are tested again, for each row
 _OWN_TERMS = 32
-_TOLERANCE = 0.1
 
 
 @attrs.frozen(kw_only=True)
@@ -50,13 +50,7 @@ class Shapley:
         screen = Screen(
             table.rows[settings], outputs[settings], others, table.units, np.ptp(outputs, axis=0), draws.room
         )
-        search = screen.moving(np.arange(table.unit_count), _STAGES)
-        try:
-            points = next(search)
-            while True:
-                points = search.send(predict(points))
-        except StopIteration as end:
-            moved = end.value
+        moved = answered(screen.moving(np.arange(table.unit_count), _STAGES), predict)
 
         count = min(screen.room, _MIXED, _MIXED_EACH * (moved.any(axis=1).sum() + 3))
         mixed = table.observed(rng.random((count, table.unit_count), np.float32))
@@ -89,23 +83,49 @@ class _Prepared:
     labelled: tuple[Floats, Floats]
     _additives: dict[int, _Additive] = attrs.field(factory=dict, init=False)
 
-    def probe(self, design: Design, room: int) -> Generator[Floats, Floats, "_Ready"]:
+    def fit(self, design: Design, rng: np.random.Generator) -> Generator[Floats, Floats, Fit]:
         table, around = self.table, design.around
         if design.sources is None or design.concepts.shape[1] != table.unit_count:
             raise SpecError(
                 "The surrogate 'shapley' needs the discretiser 'values' and the sampler 'mixtures'."
             )
-        assert around and design.points is not None
-        differs = table.by_unit(around.differs(table.rows))
+        assert around
+        differs, room = table.by_unit(around.differs(table.rows)), design.room
+        more: Ints = np.flatnonzero(~self.moved[:, design.column] & differs.any(axis=0))
+        if more.size and design.replicates:
+            more, room = yield from _mattering_nearby(more, design, table)
+        formula, game = self._game(design, differs, more)
+        splits = Splits(design, game)
+        found = Contributions(game, splits, rng)
+        if design.replicates:
+            yield from refine(found, design, table.units, room, rng)
+
+        weights = np.zeros((len(design.replicates) + 1, table.unit_count))
+        weights[0, game.concepts] = found.values
+        weights[1:, game.concepts] = splits.refits(found.values, found.noise + found.other_noise)
+        return Fit(
+            intercept=float(game.outputs.mean()),
+            weights=weights[0],
+            used=np.argsort(-np.abs(weights[0]).astype(np.float32), kind="stable")[: design.top],
+            refits=weights[1:],
+            held_out=found.fitted.T.ravel(),
+            find_pairs=partial(find_interactions, game, splits, found.values, self.pairs)
+            if self.pairs
+            else tuple,
+            formula=formula,
+            shapley=True,
+        )
+
+    def _game(self, design: Design, differs: Bools, more: Ints) -> tuple[Formula, Game]:
+        """`more` are the units that matter for this row, though they never did among the reference rows."""
+        assert design.around and design.points is not None
+        table, instance = self.table, design.around.instance
         formula, units, parts, totals, fitted = self._additive(design.column)
-        found: Ints = np.flatnonzero(~self.moved[:, design.column] & differs.any(axis=0))
-        if found.size and design.replicates:
-            found = yield from _mattering_nearby(found, design, table, room)
-        units, own = np.append(units, found), _parts(formula, around.instance[None], table)[:, 0]
-        parts = np.pad(parts, [(0, len(found)), (0, 0)]) if found.size else parts
+        units, own = np.append(units, more), _parts(formula, instance[None], table)[:, 0]
+        parts = np.pad(parts, [(0, len(more)), (0, 0)]) if more.size else parts
 
         # Where the splines know nothing of the row's value, the row's own sample gives it a term.
-        if (strange := _unforeseen(formula, around.instance, table, units)).size:
+        if (strange := _unforeseen(formula, instance, table, units)).size:
             present, same = design.concepts[:, units[strange]], ~differs[:, units[strange]]
             sums = formula.intercept + _parts(formula, design.points, table).sum(axis=0)
             weights = fit_own_values(present, sums, design.target, formula.link)
@@ -116,7 +136,7 @@ class _Prepared:
             parts[strange] += (same * weights).T
             own[units[strange]] += weights
 
-        game = Game(
+        return formula, Game(
             concepts=units,
             prediction=design.prediction,
             outputs=self.outputs[:, design.column].copy(),
@@ -129,7 +149,6 @@ class _Prepared:
             own=own[units],
             total=formula.intercept + own.sum(),
         )
-        return _Ready(self.pairs, game, formula)
 
     def _additive(self, column: int) -> _Additive:
         if column not in self._additives:
@@ -144,43 +163,20 @@ class _Prepared:
         return self._additives[column]
 
 
-@attrs.frozen(eq=False)
-class _Ready:
-    """For one row and one output."""
-
-    pairs: int
-    game: Game
-    formula: Formula
-
-    def fit(self, design: Design, rng: np.random.Generator) -> Fit:
-        game, splits = self.game, Splits(design, self.game)
-        values, again, predicted = contributions(game, splits, rng)
-        weights = np.zeros((len(again) + 1, design.concepts.shape[1]))
-        weights[:, game.concepts] = np.vstack([values, again])
-        return Fit(
-            intercept=float(game.outputs.mean()),
-            weights=weights[0],
-            used=np.argsort(-np.abs(weights[0]).astype(np.float32), kind="stable")[: design.top],
-            refits=weights[1:],
-            held_out=predicted,
-            find_pairs=partial(find_interactions, game, splits, values, self.pairs) if self.pairs else tuple,
-            formula=self.formula,
-            shapley=True,
-            tolerance=_TOLERANCE,
-        )
-
-
 def _mattering_nearby(
-    suspects: Ints, design: Design, table: Table, room: int
-) -> Generator[Floats, Floats, Ints]:
-    """A unit that never mattered among the reference rows may still matter at this row, or near it."""
+    suspects: Ints, design: Design, table: Table
+) -> Generator[Floats, Floats, tuple[Ints, int]]:
+    """A unit that never mattered among the reference rows may still matter at this row, or near it.
+
+    Returns those that do, and the room that is left.
+    """
     assert design.around and design.points is not None and design.sources is not None
     nearby = np.arange(min(_NEARBY, len(design.points)))
     points = np.vstack([np.tile(design.around.instance, (_OWN, 1)), design.points[nearby]])
     others = np.vstack([table.rows[np.resize(design.sources[::2], _OWN)], design.points[nearby ^ 1]])
     target = np.append(np.full(_OWN, design.prediction), design.target[nearby])[:, None]
-    screen = Screen(points, target, others, table.units, np.ptp(design.target[:, None], axis=0), room)
-    return np.flatnonzero((yield from screen.moving(suspects, [len(points)])))
+    screen = Screen(points, target, others, table.units, np.ptp(design.target[:, None], axis=0), design.room)
+    return np.flatnonzero((yield from screen.moving(suspects, [len(points)]))), screen.room
 
 
 def _unforeseen(formula: Formula, instance: Floats, table: Table, units: Ints) -> Ints:
