@@ -26,7 +26,7 @@ def refine(
 ) -> Generator[Array, Floats, None]:
     """Improve `found` in place. `units` gives the concept of each coordinate of a point."""
     game, splits = found.game, found.splits
-    variances, used = np.einsum("cp,cp->c", found.noise, found.noise), np.zeros(len(found.values), int)
+    variances, used = found.variances, np.zeros(len(found.values), int)
     order = rng.permutation(len(splits.sources))  # so that every replicate has its share
     for wanted in _STAGES:
         contested = _contested(found.values, variances)
@@ -35,21 +35,28 @@ def refine(
         if not (steps := {concept: pairs for concept, pairs in steps.items() if len(pairs) >= _LEAST_PAIRS}):
             return
         concepts = np.repeat(list(steps), [len(each) for each in steps.values()])
-        measured = yield from _steps(found, design, units, concepts, np.concatenate(list(steps.values())), rng)
+        measured = yield from _steps(
+            found, design, units, concepts, np.concatenate(list(steps.values())), rng
+        )
         room, surprise = room - 2 * len(concepts), game.missed - game.missed.mean()
         for concept, pairs in steps.items():
-            terms = np.array([np.ones(len(pairs)), found.straight[concept, pairs], surprise[splits.sources[pairs]]])
+            terms = np.array(
+                [np.ones(len(pairs)), found.straight[concept, pairs], surprise[splits.sources[pairs]]]
+            )
             weights, _, unseen = regress(terms, measured[concepts == concept])
             share = game.differs[concept].mean()
             means = [share, game.straight[concept], game.differs[concept] @ surprise / len(surprise)]
             noise = unseen * share / len(pairs)
             trust = variances[concept] / (variances[concept] + noise @ noise)
-            found.values[concept] += trust * (weights @ means + found.simulated[concept] - found.values[concept])
-            found.noise[concept] *= 1 - trust
-            found.noise[concept, pairs] += trust * noise
+            found.values[concept] += trust * (
+                weights @ means + found.simulated[concept] - found.values[concept]
+            )
+            found.noise[concept] += trust * (
+                splits.by_replicate(noise, pairs).sum(axis=0) - found.noise[concept]
+            )
             variances[concept] *= 1 - trust
             used[concept] += len(pairs)
-        found.add_up(variances)
+        found.add_up()
 
 
 def _contested(values: Floats, variances: Floats) -> list[int]:

@@ -25,9 +25,10 @@ import numpy as np
 from irframe import Bools, Design, Floats, Ints
 from irframe.api.fitting import Link, linked
 
-_STEPS, _VARYING = 128, 24  # the most concepts that get a step in the regression, and one that varies
-_RIDGE = 10.0  # in pairs: the evidence that it takes to believe that a step varies
+_STEPS, _VARYING = 128, 48  # the most concepts that get a step in the regression, and one that varies
+_RIDGE = 30.0  # in pairs: the evidence that it takes to believe that a step varies
 _PAIRS_A_WALK = 4
+_WALKED = 2**21  # steps, which bounds the memory
 
 
 @attrs.frozen(kw_only=True, eq=False, slots=False)
@@ -105,61 +106,83 @@ class Splits:
         self.weights: Floats = chances * self.sizes / np.maximum(self.separated, 1)
         """Each pair's in the sum at the top."""
         self.starts = np.array([part.start // 2 for part in design.replicates], np.intp)
+        self._replicates = self.starts[1:].searchsorted(np.arange(len(self.sources)), "right")
 
     def odd(self, pairs: Floats, rises: Floats) -> Floats:
         """Half the difference within each pair, less its share of the whole rise from its reference."""
         return np.asarray((pairs[0] - pairs[1]) / 2 - (self.shares - 0.5) * rises)
 
-    def refits(self, estimates: Floats, influences: Floats) -> Floats:
-        """(replicates, estimates) without each replicate, from what each pair adds to each estimate."""
+    def by_replicate(self, influences: Floats, pairs: Ints | slice = slice(None)) -> Floats:
+        """(pairs, replicates), which sums in each replicate what it is multiplied with, times the `influences`."""
+        matrix = np.zeros((len(influences), max(len(self.starts), 1)))
+        matrix[np.arange(len(influences)), self._replicates[pairs]] = influences
+        return matrix
+
+    def refits(self, estimates: Floats, errors: Floats) -> Floats:
+        """(replicates, estimates) without each replicate, from what each replicate adds to each estimate."""
         if len(self.starts) < 2:
             return np.tile(estimates, (len(self.starts), 1))
-        count, sums = len(self.sources), np.add.reduceat(influences, self.starts, axis=1).T
-        shares = np.diff(self.starts, append=count)[:, None] / count
-        return np.asarray(estimates - (sums - shares * sums.sum(axis=0)) / (1 - shares))
+        shares = np.bincount(self._replicates)[:, None] / len(self.sources)
+        return np.asarray(estimates - (errors.T - shares * errors.sum(axis=1)) / (1 - shares))
 
 
 class Contributions:
-    """The concepts' `values`, and what each pair adds to their error: `noise` from the model's answers, and
-    `other_noise` from the simulation and the choice of references.
+    """The concepts' `values`, and what each replicate adds to their error: `noise` from the model's answers, which has
+    these `variances`, and `other_noise` from the simulation and the choice of references.
     """
 
     def __init__(self, game: Game, splits: Splits, rng: np.random.Generator) -> None:
         self.game, self.splits, sources, centred = game, splits, splits.sources, splits.centred
-        changes, starts = game.own[:, None] - game.parts.take(sources, axis=1), game.totals[sources]
-        self.straight = straight = changes * game.slopes[sources]
-        along = np.einsum("cp,cp->p", changes, centred)
+        self.straight = straight = self.changes(sources)
+        starts, slopes, along = (
+            game.totals[sources],
+            game.slopes[sources],
+            np.einsum("cp,cp->p", straight, centred),
+        )
+        straight *= slopes
         run = along + splits.shares * (game.total - starts)
         self.sums = np.array([starts + run, game.total - run])
         self.fitted = linked(self.sums, game.link)
         """(2, pairs) the surrogate's outputs."""
 
-        along *= game.slopes[sources]
-        left = splits.odd(splits.target, game.prediction - game.outputs[sources]) - along
+        left = splits.odd(splits.target, game.prediction - game.outputs[sources]) - along * slopes
         # An exact sample needs no simulation, which would be its only noise.
         bent = len(splits.starts) > 0 and game.link != "identity"
-        bend = splits.odd(self.fitted, game.rises[sources]) - along if bent else np.zeros(len(left))
+        bend = splits.odd(self.fitted, game.rises[sources]) - along * slopes if bent else np.zeros(len(left))
         steps = _Steps(game, splits, straight, bend, left - bend)
-        self.bend, self.noise = steps.bend, centred * (steps.unseen * splits.weights)
+        influences = steps.unseen * splits.weights
+        self.bend, self.noise = steps.bend, centred @ splits.by_replicate(influences)
+        self.variances: Floats = np.square(centred) @ influences**2
 
-        self.simulated, self.other_noise = np.zeros(len(changes)), np.zeros(changes.shape)
+        self.simulated, self.other_noise = np.zeros(len(straight)), np.zeros(self.noise.shape)
         if bent:
             # Walks take time, and a few do unless the surrogate leaves little other noise.
             few = len(left) > 256 and bend.var() < steps.residuals.var()
-            some = np.s_[..., :: _PAIRS_A_WALK if few else 1]
-            walks = (_walk(game, starts[some], changes[some], rng) - straight[some]) * steps.bend
-            self.simulated = walks.mean(axis=1)
-            self.other_noise[some] = (walks - self.simulated[:, None]) / walks.shape[1]
+            some = slice(None, None, max(_PAIRS_A_WALK if few else 1, straight.size // _WALKED))
+            walks = (
+                _walk(game, starts[some], self.changes(sources[some]), rng) - straight[:, some]
+            ) * steps.bend
+            self.simulated, shares = walks.mean(axis=1), np.full(walks.shape[1], 1 / walks.shape[1])
+            self.other_noise += (walks - self.simulated[:, None]) @ splits.by_replicate(shares, some)
         if game.share < 1:
-            scale = np.sqrt((1 - game.share) / len(sources) / len(game.outputs))
-            self.other_noise += steps.at(sources, straight) * scale
+            some = slice(None, None, max(1, straight.size // _WALKED))
+            known = steps.at(sources[some], straight[:, some])
+            shares = np.full(known.shape[1], np.sqrt((1 - game.share) / known.shape[1] / len(game.outputs)))
+            self.other_noise += (known - known.mean(axis=1, keepdims=True)) @ splits.by_replicate(
+                shares, some
+            )
         self.values: Floats = steps.known + centred @ (steps.residuals * splits.weights) + self.simulated
         # Only a noisy model leaves a gap: it answers otherwise for a reference that is the same as the instance.
-        self.values += self._gap / max(len(changes), 1)
+        self.values += self._gap / max(len(straight), 1)
 
-    def add_up(self, variances: Floats) -> None:
+    def changes(self, sources: Ints) -> Floats:
+        """In each of the surrogate's parts, from some references to the instance."""
+        parts = self.game.parts.take(sources, axis=1)
+        return np.asarray(np.subtract(self.game.own[:, None], parts, out=parts))
+
+    def add_up(self) -> None:
         """Make the values lead from the baseline to the prediction again. The least certain give way most."""
-        shares = variances / variances.sum()
+        shares = self.variances / self.variances.sum()
         self.values += shares * self._gap
         self.noise -= np.outer(shares, self.noise.sum(axis=0))
 

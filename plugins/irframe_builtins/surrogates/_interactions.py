@@ -43,7 +43,9 @@ def find_interactions(game: Game, splits: Splits, values: Floats, most: int) -> 
             influences = inverse[place] @ terms * residuals * both[place]
             if abs(weight) > bound * np.linalg.norm(influences):
                 pair = int(game.concepts[one]), int(game.concepts[other])
-                refits = splits.refits(weights[[place]], influences[None])[:, 0]
+                refits = splits.refits(weights[[place]], splits.by_replicate(influences).sum(axis=0)[None])[
+                    :, 0
+                ]
                 found.append(
                     Pair(
                         concepts=pair,

@@ -26,7 +26,7 @@ def fit_splines(table: Table, columns: Ints, points: Floats, target: Floats) -> 
     terms = max(2, min(_TERMS, len(points) // 4))
     columns = _leading(columns, points, target, terms // 2)
     most = terms // len(columns)
-    knots = [_knots(table.columns[place], table.rows[:, place], most) for place in columns]
+    knots = [knots_for(table.columns[place], table.rows[:, place], most) for place in columns]
     ordered = table.ordered[columns].tolist()
     blocks = [
         _tents(points[:, place], each, table.ordered[place])
@@ -50,6 +50,14 @@ def fit_own_values(present: Bools, sums: Floats, target: Floats, link: Link) -> 
     return _solve(present.T.astype(float), np.eye(present.shape[1]), target, link, sums)
 
 
+def sum_by_unit(formula: Formula, rows: Floats, table: Table) -> Floats:
+    """(units, n) sums of each unit's splines."""
+    parts = np.zeros((table.unit_count, len(rows)))
+    for spline in formula.splines:
+        parts[table.units[spline.column]] += spline.at(rows[:, spline.column])
+    return parts
+
+
 def _leading(columns: Ints, points: Floats, target: Floats, most: int) -> Ints:
     """The columns whose higher values go most with the target."""
     if len(columns) <= most:
@@ -61,7 +69,7 @@ def _leading(columns: Ints, points: Floats, target: Floats, most: int) -> Ints:
     return np.sort(columns[np.argsort(scores, kind="stable")[-most:]])
 
 
-def _knots(column: Column, values: Floats, most: int) -> Floats:
+def knots_for(column: Column, values: Floats, most: int) -> Floats:
     """The commonest categories, or round numbers near the quantiles."""
     distinct, counts = np.unique(values[np.isfinite(values)], return_counts=True)
     if not column.ordered:

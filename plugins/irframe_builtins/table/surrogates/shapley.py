@@ -1,7 +1,8 @@
 """Each column's contribution: its Shapley value against the reference rows."""
 
+import math
 from collections.abc import Callable, Generator
-from functools import partial
+from functools import cached_property, partial
 from typing import ClassVar, NamedTuple
 
 import attrs
@@ -15,7 +16,8 @@ from irframe_builtins.surrogates._contested import refine
 from irframe_builtins.surrogates._contributions import Contributions, Game, Splits
 from irframe_builtins.surrogates._ignored import Screen
 from irframe_builtins.surrogates._interactions import find_interactions
-from irframe_builtins.table.surrogates._splines import fit_own_values, fit_splines
+from irframe_builtins.table.surrogates._scorecards import Reader
+from irframe_builtins.table.surrogates._splines import fit_own_values, fit_splines, sum_by_unit
 
 _MIXED, _MIXED_EACH = (
     2048,
@@ -52,11 +54,13 @@ class Shapley:
         )
         moved = answered(screen.moving(np.arange(table.unit_count), _STAGES), predict)
 
-        count = min(screen.room, _MIXED, _MIXED_EACH * (moved.any(axis=1).sum() + 3))
+        reader = Reader(table, outputs, predict, screen.room)
+        exact = reader.read(np.flatnonzero(moved[table.units].any(axis=1)), rng)
+        count = 0 if exact else min(reader.room, _MIXED, _MIXED_EACH * (moved.any(axis=1).sum() + 3))
         mixed = table.observed(rng.random((count, table.unit_count), np.float32))
         answers = predict(mixed) if count else outputs[:0]
         labelled = np.vstack([mixed, table.rows[real]]), np.vstack([answers, outputs[real]])
-        return _Prepared(self.pairs, table, outputs, moved, labelled)
+        return _Prepared(self.pairs, table, outputs, moved, exact, labelled)
 
     def fit(self, design: Design, rng: np.random.Generator) -> Fit:
         raise SpecError("The surrogate 'shapley' must be prepared with a table first.")
@@ -72,7 +76,7 @@ class _Additive(NamedTuple):
     fitted: Floats
 
 
-@attrs.frozen(eq=False)
+@attrs.frozen(eq=False, slots=False)
 class _Prepared:
     pairs: int
     table: Table
@@ -80,6 +84,8 @@ class _Prepared:
     """For the reference rows."""
     moved: Bools
     """(units, c) which outputs each unit was seen to move."""
+    exact: list[Formula] | None
+    """For each output, if the model is itself additive. Otherwise one is fitted to the `labelled` rows."""
     labelled: tuple[Floats, Floats]
     _additives: dict[int, _Additive] = attrs.field(factory=dict, init=False)
 
@@ -121,13 +127,13 @@ class _Prepared:
         assert design.around and design.points is not None
         table, instance = self.table, design.around.instance
         formula, units, parts, totals, fitted = self._additive(design.column)
-        units, own = np.append(units, more), _parts(formula, instance[None], table)[:, 0]
+        units, own = np.append(units, more), sum_by_unit(formula, instance[None], table)[:, 0]
         parts = np.pad(parts, [(0, len(more)), (0, 0)]) if more.size else parts
 
         # Where the splines know nothing of the row's value, the row's own sample gives it a term.
-        if (strange := _unforeseen(formula, instance, table, units)).size:
+        if (strange := self._unforeseen(formula, instance, units)).size:
             present, same = design.concepts[:, units[strange]], ~differs[:, units[strange]]
-            sums = formula.intercept + _parts(formula, design.points, table).sum(axis=0)
+            sums = formula.intercept + sum_by_unit(formula, design.points, table).sum(axis=0)
             weights = fit_own_values(present, sums, design.target, formula.link)
             terms = zip(units[strange].tolist(), weights.tolist(), strict=True)
             formula = attrs.evolve(formula, terms={(unit,): weight for unit, weight in terms})
@@ -150,12 +156,30 @@ class _Prepared:
             total=formula.intercept + own.sum(),
         )
 
+    def _unforeseen(self, formula: Formula, instance: Floats, units: Ints) -> Ints:
+        """Which of the units have a value that no spline covers, such as a new category or a record high."""
+        (lows, highs), covered = self._ranges, np.zeros(len(instance), bool)
+        within, values = ((lows <= instance) & (instance <= highs)).tolist(), instance.tolist()
+        for each in formula.splines:
+            place = each.column
+            known = within[place] if each.ordered else values[place] in each.knots.tolist()
+            covered[place] = known or (math.isnan(values[place]) and each.missing != 0)
+        return np.flatnonzero(self.table.by_unit(~covered[None])[0, units])[:_OWN_TERMS]
+
+    @cached_property
+    def _ranges(self) -> tuple[Floats, Floats]:
+        return np.fmin.reduce(self.table.rows), np.fmax.reduce(self.table.rows)
+
     def _additive(self, column: int) -> _Additive:
         if column not in self._additives:
             table, (points, outputs) = self.table, self.labelled
             moves = self.moved[:, column]
-            formula = fit_splines(table, np.flatnonzero(moves[table.units]), points, outputs[:, column])
-            parts = _parts(formula, table.rows, table)[moves]
+            if self.exact:
+                kept = tuple(each for each in self.exact[column].splines if moves[table.units[each.column]])
+                formula = attrs.evolve(self.exact[column], splines=kept)
+            else:
+                formula = fit_splines(table, np.flatnonzero(moves[table.units]), points, outputs[:, column])
+            parts = sum_by_unit(formula, table.rows, table)[moves]
             totals = formula.intercept + parts.sum(axis=0)
             self._additives[column] = _Additive(
                 formula, np.flatnonzero(moves), parts, totals, linked(totals, formula.link)
@@ -177,24 +201,6 @@ def _mattering_nearby(
     target = np.append(np.full(_OWN, design.prediction), design.target[nearby])[:, None]
     screen = Screen(points, target, others, table.units, np.ptp(design.target[:, None], axis=0), design.room)
     return np.flatnonzero((yield from screen.moving(suspects, [len(points)]))), screen.room
-
-
-def _unforeseen(formula: Formula, instance: Floats, table: Table, units: Ints) -> Ints:
-    """Which of the units have a value that no spline covers, such as a new category or a record high."""
-    covered, values = np.zeros(len(instance), bool), instance.tolist()
-    for spline in formula.splines:
-        value, knots = values[spline.column], spline.knots.tolist()
-        within = spline.ordered and knots and knots[0] <= value <= knots[-1]
-        covered[spline.column] = within or value in knots or (value != value and spline.missing != 0)
-    return np.flatnonzero(table.by_unit(~covered[None])[0, units])[:_OWN_TERMS]
-
-
-def _parts(formula: Formula, rows: Floats, table: Table) -> Floats:
-    """(units, n) sums of each unit's splines."""
-    parts = np.zeros((table.unit_count, len(rows)))
-    for spline in formula.splines:
-        parts[table.units[spline.column]] += spline.at(rows[:, spline.column])
-    return parts
 
 
 def _any_values(table: Table, count: int, rng: np.random.Generator) -> Floats:
