@@ -22,6 +22,7 @@ from irframe.explainer import Explainer
 from irframe.report.progress import progress_bar
 
 _FRESH_ROWS, _FRESH_MASKS = 1024, 128
+_MOST_CONCEPTS = 100  # for the in-sample measures
 
 
 class _Run(NamedTuple):
@@ -106,7 +107,7 @@ def _scores(
     )
     fits = [
         {"K": size, **in_sample(design, run.probe.in_units(run.probe.own), decisions, size)}
-        for size in sizes or [design.top]
+        for size in sizes or [min(design.top, _MOST_CONCEPTS)]
     ]
     best = min(fits, key=lambda fit: fit.get("hit_gL", np.inf)) | ({} if sizes else {"K": np.nan})
     areas = {kind: float(np.trapezoid(curve, GRID)) for kind, curve in curves.items()}

@@ -1,5 +1,6 @@
 """One instance under one spec, for the audits to explain, sample around and ask about."""
 
+import copy
 from functools import cached_property
 from typing import Any
 
@@ -66,7 +67,9 @@ class Probe:
         """One labelled round of the sampler, with `count` points in all, the instance included."""
         unpiloted = self.changed(discretiser="quartile") if self.space.piloted else self
         spec = self.spec.replace(samples=count, max_queries=None)
-        return self._finish(Rounds(self.explainer.engine.oracle(unpiloted.space), spec).begin())
+        space = copy.copy(unpiloted.space)
+        space.reserve = 0  # nothing follows
+        return self._finish(Rounds(self.explainer.engine.oracle(space), spec).begin())
 
 
 def instances_of(explainer: Explainer, instances: Any) -> list[Any]:

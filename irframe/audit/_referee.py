@@ -1,12 +1,13 @@
 """Scoring explanations of one instance on inputs that none of them was fitted on."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 import attrs
 import numpy as np
 
 from irframe.api.arrays import Bools, Floats
+from irframe.api.records import Concept
 from irframe.audit._extents import by_unit, credit, predict_masks
 from irframe.audit._in_sample import r_squared
 from irframe.audit._probe import Probe
@@ -76,7 +77,7 @@ class Referee:
             around = source.sample(count // max(len(self.fills), 1) + 1)
             if probe.table:
                 rows = source.inputs(around.points)
-                predictions = [each.predict(rows) for each in self.explanations.values()]
+                predictions = [_as_listed(each, rows) for each in self.explanations.values()]
             else:
                 predictions = [
                     predict_masks(each, around.points, probe.owners) for each in self.explanations.values()
@@ -113,3 +114,17 @@ class Referee:
             "deletion": np.interp(GRID, reached[steps], deletion),
             "insertion": np.interp(GRID, reached[steps], insertion),
         }
+
+
+def _as_listed(explanation: Explanation, rows: Any) -> Floats:
+    """`predict`, but with nothing from columns that `top` left out. A formula for Shapley values has them all."""
+    if not explanation.shapley:
+        return explanation.predict(rows)
+    subject = explanation.subject
+    listed = np.any([effect.concept.extent(subject) for effect in explanation.effects], axis=0)
+
+    def presence(concepts: Sequence[Concept]) -> Floats:
+        found = subject.presence(concepts, rows)
+        return np.where([listed[each.extent(subject)].any() for each in concepts], found, found.mean(axis=0))
+
+    return explanation.evaluate(presence)

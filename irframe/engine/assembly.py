@@ -91,7 +91,7 @@ def assemble(
         stopped=stopped,
         ties=ties,
         held=space.held,
-        warnings=[*space.warnings, *warnings, *tie_warnings(ties, effects)],
+        warnings=[*space.warnings, *warnings, *tie_warnings(ties, effects, fit.shapley)],
         tree=tree,
         rules=rules,
         counterfactuals=counterfactuals,

@@ -9,11 +9,13 @@ from irframe.api.units import CERTAIN
 from irframe.engine.fitting import Fitted
 from irframe.engine.inference import LEADING
 from irframe.engine.oracle import Oracle
-from irframe.results.parts import Effect, Fidelity, Tie
+from irframe.results.parts import Z95, Effect, Fidelity, Tie
 
 _POOR_R2 = 0.5
 _RARE = 0.005
 _MAIN = 0.2  # of the largest weight
+_REASONS = 4  # as many as a notice to an applicant gives
+_KNOWN = 0.25  # of a weight: a margin with which its size is not in doubt
 _WIDE_GAP = 0.3  # of the outputs' range: two deviations, or the instance's distance from their mean
 
 
@@ -62,10 +64,14 @@ def diagnose(
     return fidelity, warnings
 
 
-def tie_warnings(ties: list[Tie], effects: list[Effect]) -> list[str]:
-    """Warn when another seed could change which main effects lead, and not only their order."""
+def tie_warnings(ties: list[Tie], effects: list[Effect], shapley: bool) -> list[str]:
+    """Warn when another seed could change which main effects lead, and not only their order.
+
+    Shapley values that are tied though each is well known are simply about equal, as the views say.
+    """
+    places = _REASONS if shapley else LEADING
     for tie in ties:
-        leading = [effects[rank - 1] for rank in tie.ranks if rank <= LEADING]
+        leading = [effects[rank - 1] for rank in tie.ranks if rank <= places]
         main = [effect for effect in leading if abs(effect.weight) >= _MAIN * abs(effects[0].weight)]
         if not any(effect.significant and effect.stderr for effect in main):
             continue
@@ -75,7 +81,8 @@ def tie_warnings(ties: list[Tie], effects: list[Effect]) -> list[str]:
                 f"These are tied for the last places that top= allows: {_listed([*names, *tie.rivals])}. "
                 "Raise top= to see them all."
             ]
-        if max(tie.ranks) > LEADING:
+        known = shapley and all(Z95 * effect.stderr <= _KNOWN * abs(effect.weight) for effect in main)
+        if max(tie.ranks) > places and not known:
             return [f"These are tied, too close to rank: {_listed(names)}. Report them together."]
     return []
 

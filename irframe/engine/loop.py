@@ -139,7 +139,9 @@ def _sample_and_fit(
             interim = bool(rounds.more or spec.samples) and not last
             room, before = (max(most - count, 0) + kept) // len(columns), oracle.queries
             for concepts, column in zip(representations, columns, strict=True):
-                fits.append((yield from fit_target(oracle, around, concepts, column, spec, surrogate, room, interim)))
+                fits.append(
+                    (yield from fit_target(oracle, around, concepts, column, spec, surrogate, room, interim))
+                )
             most -= oracle.queries - before if kept and not spec.samples else 0
             if spec.max_queries and any(fitted.searches for fitted in fits):
                 most = min(most, rounds.plan.total * 3 // 4)  # the rest is kept for counterfactuals

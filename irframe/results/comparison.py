@@ -10,16 +10,27 @@ from typing import Any
 
 import msgspec
 
-from irframe.api.records import Details
+from irframe.api.records import Details, to_saved
 from irframe.errors import brief
 from irframe.results.explanation import Explanation
-from irframe.results.parts import Branch, Estimate, Part, Rule
+from irframe.results.parts import Branch, Estimate, Part, Rule, SavedFormula
 
 ARITHMETIC = 1e-4  # of the outputs' size: what another machine or batch size may change
 _NOISE = 5  # standard errors of one sample, for the difference between two
 
 _NOT_SHOWN = {"format", "source", "spec", "provenance", "form"}
-_BY_VERSION = {"warnings", "ties", "queries", "units", "held", "dtypes", "clauses", "one_hot", "details"}
+_BY_VERSION = {
+    "warnings",
+    "ties",
+    "queries",
+    "units",
+    "held",
+    "dtypes",
+    "clauses",
+    "one_hot",
+    "details",
+    "formula",
+}
 _FROM_OUTCOME = {"outcome", "label", "precision"}  # versions differ in which class a mixed leaf stands for
 _SHARES = {"r2", "precision", "coverage"}  # any other number is in the units of the model's output
 _NAMES = {"prediction": "output", "subject": "saved instance", "stopped": "reason for stopping", "r2": "R²"}
@@ -89,7 +100,12 @@ class Comparison:
             self._values(old, new, what, room, self.notes if excused else found)
 
     def _values(self, then: Any, now: Any, what: str, slack: float | None, found: list[str]) -> None:
-        if isinstance(then, msgspec.Struct) and type(then) is type(now):
+        if isinstance(then, SavedFormula) and isinstance(now, SavedFormula):
+            old, new = (msgspec.to_builtins(each, enc_hook=to_saved) for each in (then, now))
+            found += [f"The {what} is not the same."] * (
+                not _close(old, new, max(slack or 0, ARITHMETIC * (now.link != "identity")))
+            )
+        elif isinstance(then, msgspec.Struct) and type(then) is type(now):
             self._fields(then, now, f"the {what}", slack if isinstance(then, Part | Details) else None, found)
         elif isinstance(then, list) and all(isinstance(each, Estimate) for each in then + now):
             self._estimates(then, now, what, found)
@@ -160,7 +176,9 @@ def _concept(estimate: Estimate) -> Any:
 
 
 def _close(then: Any, now: Any, slack: float | None) -> bool:
-    if isinstance(then, tuple) and isinstance(now, tuple) and len(then) == len(now):
+    if isinstance(then, dict) and isinstance(now, dict):
+        return _close(tuple(then.items()), tuple(now.items()), slack)
+    if isinstance(then, tuple | list) and type(then) is type(now) and len(then) == len(now):
         return all(_close(*pair, slack) for pair in zip(then, now, strict=True))
     numbers = slack is not None and isinstance(then, float) and isinstance(now, float)
     return bool(abs(then - now) <= slack if numbers else then == now)

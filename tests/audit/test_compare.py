@@ -51,6 +51,14 @@ def test_bins_that_follow_the_model_are_preferred_and_written_as_toml(tmp_path):
     assert [row["difference_low"], row["difference_high"]] == pytest.approx(paired)
 
 
+def test_contributions_are_scored_by_their_curves_of_only_the_columns_that_they_list():
+    specs = {"all": {}, "one": {"top": 1}, "conditions": {"spec": "conditions"}}
+    result = audit.compare(lambda rows: rows["a"] + rows["b"], ROWS[:8], ROWS, specs=specs, samples=600)
+    fits = means(result)["fresh_r2"]
+    assert fits["all"] > 0.999 > fits["conditions"] > 0.5 and fits["one"] < 0.85
+    assert result.preferred == "all"
+
+
 def test_a_spec_that_wins_only_in_sample_is_not_preferred():
     def model(rows):
         return steps(rows) + np.sin(9 * rows["c"])

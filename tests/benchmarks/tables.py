@@ -18,6 +18,7 @@ from sklearn.preprocessing import OneHotEncoder, StandardScaler
 
 LISTED = ("adult", "german", "wine-red", "recidivism", "cancer")
 OTHERS = ("wine", "diabetes", "digits", "credit")
+WIDE = ("bureau", "clusters")
 MODELS = ("boosted", "forest", "mlp")
 
 
@@ -53,7 +54,21 @@ def _credit(rows=4000):
     return X, risk + 0.8 * (X.age < 26) + 0.5 * X.job.isin(["a", "b"]) + rng.logistic(0, 0.6, rows) > 2
 
 
+def _bureau(rows=6000):
+    """Synthetic applicants with 92 more amounts and counts, which share 12 causes and matter less and less."""
+    rng, (X, bad) = np.random.default_rng(1), _credit(rows)
+    causes = rng.normal(size=(rows, 12)) + np.outer(bad, 0.8 * 0.7 ** np.arange(12))
+    latent = 0.8 * causes[:, rng.integers(12, size=92)] + 0.6 * rng.normal(size=(rows, 92))
+    more = np.where(np.arange(92) % 2, np.exp(latent + 6).round(), rng.poisson(np.exp(latent - 0.5)))
+    return X.join(pd.DataFrame(more).add_prefix("bureau ")), bad
+
+
 def _load(name):
+    if name == "bureau":
+        return _bureau()
+    if name == "clusters":  # each class is two clusters, so little of it is additive
+        X, y = datasets.make_classification(3000, 100, n_informative=20, n_redundant=10, random_state=1)
+        return pd.DataFrame(X), y
     bundled = {"cancer": "breast_cancer", "wine": "wine", "diabetes": "diabetes", "digits": "digits"}
     if name in bundled:
         X, y = getattr(datasets, f"load_{bundled[name]}")(return_X_y=True, as_frame=True)
@@ -88,7 +103,7 @@ def model(name, kind):
         remainder=StandardScaler(),
     )
     estimator = {
-        "boosted": LGBMClassifier(random_state=0, verbose=-1),
+        "boosted": LGBMClassifier(random_state=0, verbose=-1, n_jobs=1),
         "forest": RandomForestClassifier(100, random_state=0),
         "mlp": make_pipeline(encoder, MLPClassifier((64,), max_iter=150, random_state=0)),
     }[kind]

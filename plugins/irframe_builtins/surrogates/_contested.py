@@ -14,11 +14,12 @@ from irframe import Array, Design, Floats, Ints
 from irframe.api.fitting import linked
 from irframe_builtins.surrogates._contributions import Contributions, regress
 
-_PLACES, _MOST = 4, 6
-_NEAR = 1.3  # standard errors of a difference
+_PLACES, _MOST = 4, 5
+_NEAR, _NEAR_IF_VAGUE = 1.3, 2.5  # standard errors of a difference
+_VAGUE = 0.13  # of a value: with such an error in the difference, its very size is in doubt
 _MINOR = 0.1  # of the largest value: below it, a place is not worth contesting
 _NOISY = 0.1  # of the largest value: above this standard error, the queries are better spent on all concepts
-_STAGES, _LEAST_PAIRS = (80, 256), 48
+_STAGES, _LEAST_PAIRS = (80, 208), 48
 
 
 def refine(
@@ -70,7 +71,8 @@ def _contested(values: Floats, variances: Floats) -> list[int]:
         for inside in (each for each in order[:_PLACES] if sizes[each] > _MINOR * largest):
             for outside in order[_PLACES : _PLACES + _MOST]:
                 gap, error = sizes[inside] - sizes[outside], np.sqrt(variances[inside] + variances[outside])
-                close += [(gap / error, inside, outside)] if gap < _NEAR * error else []
+                near = _NEAR_IF_VAGUE if error > _VAGUE * sizes[inside] else _NEAR
+                close += [(gap / error, inside, outside)] if gap < near * error else []
     return list(dict.fromkeys(each for _, *pair in sorted(close) for each in pair))[:_MOST]
 
 

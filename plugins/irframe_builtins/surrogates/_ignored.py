@@ -48,7 +48,9 @@ class Screen:
                 count = int(np.clip(min(_TRACED_POINTS, self.room // 3) // len(suspects), 1, _TRACED))
                 if not (shown := (yield from self._trace(pending[:count], ends[:count], suspects, moved))):
                     break
-                pending, suspects = pending[count:], suspects[~moved[suspects].any(axis=1)]
+                # One that moves an output may hide others, so its setting is tried again without it.
+                cleared = moved[suspects].any(axis=1)
+                pending, suspects = pending if cleared.any() else pending[count:], suspects[~cleared]
             if not shown:
                 moved[suspects] = True
                 break

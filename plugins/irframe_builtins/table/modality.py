@@ -36,7 +36,7 @@ class Table(Modality):
     needs_data = True
     defaults: ClassVar = _CONTRIBUTIONS | {"top": limits.COLUMNS}
     presets: ClassVar = {
-        "conditions": _CONDITIONS,
+        "conditions": _CONDITIONS | {"discretiser": "interval:signed=true"},
         "lime": _BINS | {"sampler": "marginal", "samples": 5000},
         "slime": _BINS | {"sampler": "slime", "samples": 1000},
         "rules": {"discretiser": "none", "surrogate": "tree"},

@@ -105,6 +105,9 @@ class SavedSpline(Record, Concept, frozen=True, tag="spline"):
     def columns(self) -> tuple[str | int, ...]:
         return self.knots.columns
 
+    def extent(self, subject: "Row") -> Bools:
+        return Conditions((self.knots,)).extent(subject)
+
     def holds(self, rows: "pd.DataFrame") -> Floats:
         ordered = self.knots.kind not in ("category", "one-hot")
         knots = np.array(self.knots.levels, float) if ordered else np.arange(1.0, len(self.heights) + 1)

@@ -34,9 +34,12 @@ class Ranges:
         self.values, self.gaps = values, bool((self.ends < count).any())
         self.prior = 1 / count  # damps the gain of a cut that sets apart only a point or two
 
-    def fit(self, residuals: Floats, noise: float) -> Floats:
-        """Fit each column to its row of centred residuals, and return the squared error that each removes."""
-        each = self.each
+    def fit(self, residuals: Floats, noise: float, signs: Floats) -> Floats:
+        """Fit each column to its row of centred residuals, and return the squared error that each removes.
+
+        The residuals in a column's range must add up to its sign, unless that is 0.
+        """
+        each, self.signs = self.each, signs
         self.sums = _running((residuals * self.weights).take(self.flat))
         self.low, self.high = np.zeros(len(each), np.intp), self.ends.copy()
         self.missing = np.zeros(len(each), bool)
@@ -117,16 +120,23 @@ class Ranges:
             amounts.append(np.subtract(running, ends, out=ends))
         sums, mass = amounts
         np.abs(mass, out=mass)
+        allowed = (
+            self.cuts & (sums * np.where(self.below, -self.signs[:, None], self.signs[:, None]) >= 0)
+            if self.signs.any()
+            else self.cuts
+        )
         sums *= sums
         sums /= mass * (1 - mass) + self.prior
-        return np.where(self.cuts, sums, -1.0)
+        return np.where(allowed, sums, -1.0)
 
     def _gain(self, missing: Bools) -> Floats:
         sums, mass = (
             run[self.each, self.high] - run[self.each, self.low] + self._gaps(run, missing)
             for run in (self.sums, self.mass)
         )
-        gain: Floats = np.where(mass < 1 - 1e-9, sums * sums / (mass * (1 - mass) + self.prior), 0.0)
+        gain: Floats = np.where(
+            (mass < 1 - 1e-9) & (sums * self.signs >= 0), sums * sums / (mass * (1 - mass) + self.prior), 0.0
+        )
         return gain
 
     def _gaps(self, running: Floats, missing: Bools) -> Floats | float:

@@ -21,8 +21,11 @@ class Sets:
         self.mass = np.bincount(self.codes, weights, self.gap + 1)
         self.listed = [self.own]
 
-    def fit(self, residuals: Floats, noise: float) -> float:
-        """List the categories with the highest or the lowest residuals, and return the squared error removed."""
+    def fit(self, residuals: Floats, noise: float, sign: float) -> float:
+        """List the categories with the highest or the lowest residuals, and return the squared error removed.
+
+        The residuals on the row's side must add up to `sign`, unless that is 0.
+        """
         sums, prior = np.bincount(self.codes, residuals * self.weights, self.gap + 1), 1 / len(residuals)
         ranked = self.listable[
             np.argsort(sums[self.listable] / (self.mass[self.listable] + 8 * prior), kind="stable")
@@ -38,7 +41,7 @@ class Sets:
                 removed = total * total / (mass * (1 - mass) + prior)
                 # Each further category must beat noise, and a set that has the row's own is plainer.
                 score = removed * 0.97**size - noise * (2 * size + foreign)
-                if score > best and mass < 1 - 1e-9:
+                if score > best and mass < 1 - 1e-9 and total * (-sign if foreign else sign) >= 0:
                     best, gain, self.listed = score, removed, run[:size]
         return gain
 

@@ -159,7 +159,10 @@ class _Prepared:
     def _unforeseen(self, formula: Formula, instance: Floats, units: Ints) -> Ints:
         """Which of the units have a value that no spline covers, such as a new category or a record high."""
         (lows, highs), covered = self._ranges, np.zeros(len(instance), bool)
-        within, values = ((lows <= instance) & (instance <= highs)).tolist(), instance.tolist()
+        within, values = (
+            ((lows <= instance) & (instance <= highs) & np.isfinite(instance)).tolist(),
+            instance.tolist(),
+        )
         for each in formula.splines:
             place = each.column
             known = within[place] if each.ordered else values[place] in each.knots.tolist()
