@@ -6,6 +6,8 @@ from importlib import import_module
 from types import ModuleType
 from typing import Any, Self
 
+SEE_RECIPES = "For one entity, box, region or similarity, see the recipes in docs/recipes.md."
+
 
 class IrframeError(Exception):
     """The base of every error that a user can cause."""

@@ -217,6 +217,9 @@ spec_options = _bundle(
         help="A setting for one of several inputs, as in passage.tokeniser=sentences. Repeat for more.",
     ),
     id=click.option("--id", metavar="COLUMN", help="The column that says whose row it is, for each result."),
+    offsets=click.option(
+        "--offsets", is_flag=True, default=None, help="Give a function texts that know what was removed."
+    ),
     channels=click.option(
         "--channels", type=click.Choice(["first", "last"]), help="Where an image's channels are."
     ),

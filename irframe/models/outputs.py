@@ -7,9 +7,11 @@ from typing import Any
 import numpy as np
 
 from irframe.api.arrays import Bools, Floats
-from irframe.errors import ModelError, brief
+from irframe.errors import SEE_RECIPES, ModelError, brief
 
 _LARGEST = 1e140  # sums of squares must stay finite
+_FINDINGS = {"box", "boxes", "mask", "masks", "entity", "entity_group"}  # keys of what is no class's score
+_EMBEDDING = 64  # outputs
 _SUM_TOLERANCE = 0.01  # a softmax in bfloat16 is off by this much
 
 
@@ -25,7 +27,13 @@ def named_columns(raw: Any) -> tuple[Any, list[Any] | None]:
         return [named_columns(each)[0] for each in raw], None
     if hasattr(raw, "columns"):
         return raw.to_numpy(), list(raw.columns)
-    if isinstance(_first(_first(raw)), Mapping) or isinstance(_first(raw), Mapping):
+    first = _first(_first(raw)) if isinstance(_first(raw), list) else _first(raw)
+    if isinstance(first, Mapping):
+        if keys := sorted(_FINDINGS.intersection(first)):
+            raise ModelError(
+                f"The model returns findings, each with its {keys[0]!r}, and not one score for each input. "
+                f"Pass a function that picks one. {SEE_RECIPES}"
+            )
         try:
             scores = [{entry["label"]: entry["score"] for entry in row} for row in raw]
             names = sorted(scores[0])
@@ -63,12 +71,13 @@ def as_matrix(raw: Any, count: int, shown: Callable[[int], str]) -> Floats:
     except (TypeError, ValueError):
         raise ModelError(
             f"The model must return numbers, of shape (n,) or (n, c), not {brief(raw)}. If those are class labels, "
-            f"name them all in classes=. Its batch began with {shown(0)}."
+            f"name them all in classes=. {SEE_RECIPES} Its batch began with {shown(0)}."
         ).quoting(brief(raw)) from None
     if matrix.ndim > 2 or len(matrix) != count or not matrix.size:
         raise ModelError(
             f"For {count:,} inputs the model returned shape {matrix.shape}, not ({count},) or ({count}, c). "
-            f"Its batch began with {shown(0)}."
+            + f"Pass a function that picks one score. {SEE_RECIPES} " * (matrix.ndim > 2 or not matrix.size)
+            + f"Its batch began with {shown(0)}."
         )
     matrix = matrix.reshape(count, -1)
     if not np.abs(matrix).max() < _LARGEST:
@@ -110,7 +119,8 @@ def interpreted(
             raise ModelError(
                 f"The model's {matrix.shape[1]} outputs are not probabilities that sum to 1. Pass outputs='logits' "
                 f"to have a softmax applied, or outputs='values' to explain them as they are. "
-                f"It returned {brief(matrix[index].round(4).tolist(), 80)} for {shown(index)}."
+                + f"{SEE_RECIPES} " * (matrix.shape[1] >= _EMBEDDING)
+                + f"It returned {brief(matrix[index].round(4).tolist(), 80)} for {shown(index)}."
             )
     return matrix
 

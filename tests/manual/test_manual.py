@@ -13,6 +13,7 @@ from tests.manual import reference
 
 ROOT = Path(__file__).parents[2]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+RECIPES = ROOT / "docs" / "recipes.md"  # its models are large, so test_recipes.py runs it on small ones
 EXAMPLES = sorted((ROOT / "examples" / "papers").glob("[!_]*.py"))
 
 
@@ -32,7 +33,9 @@ def blocks(page):
     )
 
 
-@pytest.mark.parametrize("page", [page for page in PAGES if blocks(page)], ids=lambda page: page.name)
+@pytest.mark.parametrize(
+    "page", [page for page in PAGES if blocks(page) and page != RECIPES], ids=lambda page: page.name
+)
 def test_a_pages_snippets_run_in_order(page, tmp_path):
     lines = []
     for language, code in blocks(page):

@@ -12,13 +12,19 @@ import numpy as np
 
 from irframe import Adapter
 from irframe.api.libraries import is_a
-from irframe.errors import ModelError, listed, require
+from irframe.errors import SEE_RECIPES, ModelError, listed, require
 from irframe_builtins.adapters import pairs, tensors
 from irframe_builtins.adapters.texts import TextBatcher, as_given
 from irframe_builtins.image.batches import ImageBatch
 from irframe_builtins.parts.batches import PartsBatch
 
 _STEPS = ("__call__", "run_single", "preprocess", "forward", "_forward", "postprocess")
+_RECIPES = {  # by a word in the name of a pipeline's or a network's class
+    "TokenClassification": "One entity of a token classifier",
+    "ObjectDetection": "One box of a detector",
+    "Segmentation": "A region of a segmentation",
+    "FeatureExtraction": "The similarity of two embeddings",
+}
 
 
 class PipelineAdapter(Adapter):
@@ -41,7 +47,7 @@ class PipelineAdapter(Adapter):
             raise ModelError(
                 f"The pipeline's task is {model.task or type(model).__name__!r}, and only text and image "
                 "classification are explained directly. Pass a function that calls the pipeline "
-                "and returns one row of scores for each input."
+                "and returns one row of scores for each input." + _recipe(type(model).__name__)
             )
         config = model.model.config
         self.classes = [config.id2label[column] for column in range(config.num_labels)]
@@ -72,7 +78,7 @@ class PipelineAdapter(Adapter):
         if "SequenceClassification" not in made_as and "ImageClassification" not in made_as:
             raise ModelError(
                 f"The Hugging Face model {name!r} is a {made_as or config.model_type}, not a classifier. "
-                "Name one that was fine-tuned to classify text or images."
+                "Name one that was fine-tuned to classify text or images." + _recipe(made_as)
             )
         task = "image-classification" if "ImageClassification" in made_as else "text-classification"
         return transformers.pipeline(task, model=name, trust_remote_code=False)
@@ -161,6 +167,11 @@ class PipelineAdapter(Adapter):
         if batch.prepared:
             return self.model.model(pixel_values=batch.prepared())["logits"]
         return self.model.forward(self._preprocessed(batch))["logits"]
+
+
+def _recipe(kind: str) -> str:
+    title = next((title for word, title in _RECIPES.items() if word in kind), None)
+    return f' See the recipe "{title}" in docs/recipes.md.' if title else f" {SEE_RECIPES}"
 
 
 def _function(pipeline: Any, stock: Any, count: int) -> str | None:

@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from irframe.errors import InputError
+from irframe.errors import SEE_RECIPES, InputError
 from irframe_builtins.image.batches import ImageBatch, ImageForm
 
 # Without it, one thread could put a module back into training mode while another still runs it.
@@ -75,7 +75,7 @@ def to_tensor(batch: Any) -> Any:
         except (TypeError, ValueError) as error:
             raise InputError(
                 f"A torch module takes only numbers ({error}). "
-                "Pass a function that encodes the batch and then calls the module."
+                f"Pass a function that encodes the batch and then calls the module. {SEE_RECIPES}"
             ) from error
     return torch.from_numpy(np.require(array, array.dtype.newbyteorder("="), ["C", "W"]))
 

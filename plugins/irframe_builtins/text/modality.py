@@ -15,6 +15,7 @@ class Text(Modality):
     """A text, as a string.
 
     frozen: what is never removed, as the text's own words or as (start, end) offsets.
+    offsets: give a function texts that know which spans were `removed`, and can `locate` the rest.
     """
 
     takes = "a str"
@@ -34,6 +35,7 @@ class Text(Modality):
     view = "irframe_builtins.text.view:TextView"
 
     frozen: tuple[str | tuple[int, int], ...] | None = None
+    offsets: bool | None = None
 
     @classmethod
     def recognises(cls, given: Any) -> bool:
@@ -48,10 +50,12 @@ class Text(Modality):
 
     def open(self, instance: Any, context: Context) -> Space:
         from irframe_builtins.text.frozen import frozen_spans
+        from irframe_builtins.text.offsets import OffsetsSpace
         from irframe_builtins.text.space import TextSpace
 
         if not isinstance(instance, str):
             raise InputError(f"Cannot explain {brief(instance, 80)} as a text, which is a str.")
         text, adapter = str(instance), context.adapter
         reads = adapter.reads if adapter.knows_reach else None
-        return TextSpace(text, context.spec.tokeniser, reads, frozen_spans(self.frozen or (), text))
+        kind = OffsetsSpace if self.offsets else TextSpace
+        return kind(text, context.spec.tokeniser, reads, frozen_spans(self.frozen or (), text))
