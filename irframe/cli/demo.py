@@ -16,6 +16,11 @@ from irframe.errors import InputError
 if TYPE_CHECKING:
     from irframe.composition.spec import Spec
 
+_HOW_TO_READ = """
+Read the table downwards. It starts from what the forest says of the average
+wine. Each of this wine's measurements then pushes that up or down, and
+together they arrive at what the forest says of this one.
+"""
 _NEXT = """
 Try next:
 
@@ -54,13 +59,14 @@ def demo(row: int, as_json: bool, outputs: tuple[Path, ...], save: Path | None, 
     explainer = Explainer(model, train, spec=spec)
     if save:
         _save(save, model, train, test)
+    explanation = explainer.explain(test.iloc[row])
     if not as_json:
         click.echo(
             "A random forest has just learnt to tell three grape cultivars from a wine's\n"
             f"chemistry. It gets {model.score(test, test_labels):.0%} of {len(test)} held-out wines right. "
-            f"Here is why it decides\nas it does for wine {row}.\n"
+            f"Here is why it decides\nas it does for wine {row}.\n" + _HOW_TO_READ * explanation.shapley
         )
-    present(explainer.explain(test.iloc[row]), as_json, outputs)
+    present(explanation, as_json, outputs)
     if save:
         test_csv, train_csv, joblib = (
             shlex.quote(str(save / name)) for name in ("test.csv", "train.csv", "model.joblib")

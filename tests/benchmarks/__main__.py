@@ -7,6 +7,8 @@ import click
 
 NAMES = (
     "speed",
+    "contributions",
+    "estimators",
     "fidelity",
     "counterfactuals",
     "recourse",
