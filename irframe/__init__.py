@@ -15,4 +15,6 @@ def __getattr__(name: str) -> object:
         return import_module("importlib.metadata").version("irframe")
     if name in ("bfloat16", "with_transform"):
         return getattr(import_module("irframe_builtins.adapters.wrappers"), name)
+    if name == "with_likeness":
+        return import_module("irframe_builtins.adapters.likeness").with_likeness
     return _from_stub(name)

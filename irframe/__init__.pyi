@@ -4,6 +4,8 @@ from . import testing as testing
 from .api.adapter import Adapter as Adapter
 from .api.adapter import Batch as Batch
 from .api.adapter import OutputKind as OutputKind
+from .api.adapter import Scoring as Scoring
+from .api.adapter import Target as Target
 from .api.arrays import Array as Array
 from .api.arrays import Bools as Bools
 from .api.arrays import Floats as Floats
@@ -64,6 +66,7 @@ from .results.parts import Effect as Effect
 from .verification import verify as verify
 
 def bfloat16(model: object) -> Adapter: ...
+def with_likeness(function: object, measure: object) -> Adapter: ...
 def with_transform(model: object, transform: object) -> Adapter: ...
 
 __version__: str

@@ -61,7 +61,7 @@ class Explainer:
 
     def _traces(self, instance: Any, target: Any, progress: bool, changes: dict[str, Any]) -> list[Trace]:
         with progress_bar("queries", None, progress) as advance:
-            task = self.engine.explain(self.engine.open(instance, **changes), target)
+            _, task = self.engine.start(instance, target, **changes)
             return self.engine.scheduler(advance).finish(task)
 
     def explain_many(

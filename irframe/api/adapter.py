@@ -3,10 +3,34 @@
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Hashable, Mapping, Sequence
 from contextlib import AbstractContextManager
-from typing import Any, ClassVar, Literal
+from typing import Any, ClassVar, Literal, NamedTuple
 
-OutputKind = Literal["probabilities", "logits", "scores", "labels", "values"]
-"""What a model returns. Scores are one for each class, on any scale. Labels are a class for each input."""
+from irframe.api.units import Units
+from irframe.errors import ModelError, brief
+
+OutputKind = Literal["probabilities", "logits", "scores", "labels", "values", "responses"]
+"""What a model returns. Scores are one for each class, on any scale. Labels are a class for each input.
+Responses are a string for each."""
+
+
+class Target(NamedTuple):
+    """A response that is explained, or a part of one."""
+
+    text: str
+    span: tuple[int, int] | None
+    """Where it stands in the model's own response. None means that it is another response."""
+
+
+class Scoring(NamedTuple):
+    """How other inputs are scored against what the model said of one instance."""
+
+    score: Callable[[Any], Any]
+    """From a batch to (n, targets) numbers."""
+    own: Sequence[float]
+    """The instance's scores, so that it need not be asked about again."""
+    units: Units
+    measure: str = ""
+    """What the scores are, for a reader, if the units do not say."""
 
 
 class Batch(ABC):
@@ -19,6 +43,22 @@ class Batch(ABC):
 
 def built(batch: Any, unless: tuple[type[Batch], ...] = ()) -> Any:
     return batch.build() if isinstance(batch, Batch) and not isinstance(batch, unless) else batch
+
+
+def has_strings(raw: Any) -> bool:
+    """Whether a model returned a string, or a list, an array or a series that starts with one."""
+    listed = isinstance(raw, list | tuple) or getattr(raw, "ndim", None) == 1
+    return isinstance(next(iter(raw), None) if listed else raw, str)
+
+
+def as_responses(raw: Any, count: int | None = None) -> list[str]:
+    """What a model returned for `count` inputs, if that is a string for each."""
+    found: list[Any] = list(raw) if has_strings(raw) and not isinstance(raw, str) else [None]
+    if count not in (None, len(found)) or not all(isinstance(each, str) for each in found):
+        raise ModelError(
+            f"The model gets a batch of inputs, and must return a list with a string for each; not {brief(raw)}."
+        )
+    return found
 
 
 class Adapter:
@@ -56,6 +96,8 @@ class Adapter:
     """The kinds of batch that it wants unbuilt, as to build them on the model's device."""
     knows_reach: bool = False
     """Whether `reads` has the last word, so that the model need not be probed."""
+    defaults: ClassVar[Mapping[str, Any]] = {}
+    """What fills a spec's empty slots and settings for such a model, where the modality has them."""
 
     def __init__(self, model: Any) -> None:
         self.model = model
@@ -63,6 +105,11 @@ class Adapter:
     @classmethod
     def claims(cls, model: Any) -> bool:
         """Whether this is the adapter for a model."""
+        return False
+
+    @classmethod
+    def claims_responder(cls, function: Any) -> bool:
+        """Whether this is the adapter for a plain function, once that turns out to return responses."""
         return False
 
     @classmethod
@@ -116,6 +163,10 @@ class Adapter:
     def of_parts(self, instance: Any) -> Sequence["Adapter"] | None:
         """For a dict or a list of several inputs: what the model knows of each, such as how much of it it `reads`."""
         return None
+
+    def scoring(self, batch: Any, response: str, targets: Sequence[Target]) -> Scoring:
+        """If the outputs are responses. `batch` holds the instance alone, and `response` is what it returned."""
+        raise NotImplementedError
 
     def categories(self) -> Mapping[Hashable, Sequence[Any]]:
         """The values that the model knows for each column that it encodes, so that a file's can be spelt alike."""

@@ -153,7 +153,8 @@ class Fit:
     """(d,) effects of presence. For a concept that was passed over: what it would get, or zero."""
     used: Ints
     refits: Floats
-    """(replicates, d) weights, each time fitted without one replicate."""
+    """(replicates, d) weights, each time fitted without one replicate. With `plausible`, any number of rows whose
+    jackknife error is the weights' own."""
     held_out: Floats
     """(n,) predictions by a fit that did not see the point, or NaN. For an exact sample, by the fit itself."""
     followed: Floats | None = None
@@ -168,6 +169,8 @@ class Fit:
     """What predicts, in `held_out` and in `Explanation.predict`, if that is not the plain sum of the weights."""
     scoring: Floats | None = None
     """(n,) weights to measure fidelity under, in place of the design's."""
+    plausible: Callable[[Bools], Floats] | None = None
+    """From (n, d) concepts to (k, n) predictions, by k fits that the answers allow. An adaptive sampler sees it."""
     shapley: bool = False
     """The weights estimate the model's own Shapley values, so a poor formula adds noise but cannot bias them."""
     least_share: float = attrs.Factory(lambda self: 0.5 * bool(self.tree), takes_self=True)

@@ -46,6 +46,8 @@ class Answers(NamedTuple):
     weights: Floats
     effects: Floats | None = None
     """Each concept's weight in the latest fit, once there are points enough for one."""
+    plausible: tuple[Callable[[Bools], Floats], ...] = ()
+    """`Fit.plausible` for each of the targets, if the surrogate offers it."""
 
 
 @attrs.frozen(eq=False)

@@ -105,6 +105,9 @@ class Space(ABC):
     """The queries that `follow_up` needs, which are kept back under `samples` or `max_queries`."""
     wants_counterfactuals = False
     """They are looked for under any surrogate, and not only under one that asks for them."""
+    parents: Ints | None = None
+    """If `probe` gave it after a first explanation: for each coordinate, the one that it is part of in that space.
+    An adaptive sampler then goes on from the first explanation's points."""
     coarser = "Use fewer concepts."
     """The advice when there are too many."""
 
@@ -161,6 +164,10 @@ class Space(ABC):
         """A point as an error message shows it."""
         changes = self.changes(point)
         return f"the instance, {self.describe_changes(changes)}" if changes else "the instance itself"
+
+    def refusal(self, reason: str) -> str:
+        """The error when a plain function fails on the instance itself, with any advice on what it is given."""
+        return reason
 
     def reveals(self, text: str) -> bool:
         """Whether other people's code has quoted a private value of the reference data."""

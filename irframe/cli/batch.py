@@ -21,6 +21,7 @@ from irframe.cli.models import load_model, model_file
 from irframe.cli.readers import Reading
 from irframe.cli.saved import read_results
 from irframe.cli.streams import with_flags
+from irframe.engine.responses import first_answer
 from irframe.errors import InputError
 from irframe.explainer import Explainer
 from irframe.parallel.groups import CRASHED
@@ -131,6 +132,10 @@ class Batch:
 
     def _drift(self, saved: Explanation, instance: Any) -> Task[float]:
         engine = self.explainer.engine
+        if saved.response:
+            space = engine.open(instance, engine.model.responder).space
+            own = yield from first_answer(engine.model, space)
+            return float(own is None or own.tolist() != [[saved.response.text]])
         outputs = yield from engine.oracle(engine.open(instance).space).own()
         column = 0 if saved.target is None else self.explainer.model.column(saved.target)
         return abs(float(self.explainer.model.in_units(outputs)[column]) - saved.prediction)

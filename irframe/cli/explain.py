@@ -71,6 +71,7 @@ def explain(
     from irframe.cli.batch import Batch
     from irframe.cli.inputs import modality_of
     from irframe.cli.readers.plugged import ModalityFiles, reads_files
+    from irframe.composition.modalities import find
     from irframe.report.export import check_suffix
 
     if path and data and text:  # as text= in Python
@@ -82,7 +83,8 @@ def explain(
     suffixes = [each.suffix.lower() for each in files]
     several = path is not None and (modality != "image" or path.is_dir())
     if path and reads_files(modality):
-        spec = spec.replace(modality=modality)
+        if data or not find(modality).generic:  # which yields to any that recognises the instance
+            spec = spec.replace(modality=modality)
         several = row is None and not files and len(ModalityFiles(modality, reading).instances(path)) > 1
     many = path is not None and row is None and (suffixes == [".jsonl"] or (several and not files))
     for each in [] if many else files:

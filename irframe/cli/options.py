@@ -240,7 +240,7 @@ model_option = click.option(
 
 def model_options(command: Command) -> Command:
     """Passes `model` as `model_option` does, and `classes` and `outputs` for `Explainer`."""
-    kinds = click.Choice(["probabilities", "logits", "scores", "labels", "values"])
+    kinds = click.Choice(["probabilities", "logits", "scores", "labels", "values", "responses"])
     command = click.option("--outputs", type=kinds, help="What the model returns, if it does not say.")(
         command
     )

@@ -107,12 +107,19 @@ class Spec:
         fit = self.modalities
         return fit[0] if len(fit) == 1 or any(map(owners, self.settings())) else None
 
-    def resolve(self, modality: str) -> "Spec":
-        """This spec with the preset and the modality's defaults written out."""
+    def resolve(self, modality: str, for_model: Mapping[str, Any] | None = None) -> "Spec":
+        """This spec with the preset, the adapter's defaults and the modality's written out."""
         chosen = modalities.configured(modality, self.own)
         check_pairing(self.settings(), modality)
         preset = chosen.presets[self.preset] if self.preset else {}
-        settings = {**chosen.defaults_for(self), **preset, **self.settings(), "preset": None}
+        usual = {
+            name: each
+            for name, each in (for_model or {}).items()
+            if name in chosen.defaults or not owners(name)
+        }
+        if self.samples or "samples" in preset:
+            usual.pop("max_queries", None)
+        settings = {**chosen.defaults_for(self), **usual, **preset, **self.settings(), "preset": None}
         if self.samples is None and "samples" in preset and self.max_queries:
             settings["samples"] = min(preset["samples"], self.max_queries)
         resolved = Spec(**settings | {"modality": None})

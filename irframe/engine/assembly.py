@@ -11,6 +11,7 @@ from irframe.engine.diagnosis import diagnose, tie_warnings
 from irframe.engine.fitting import Fitted, pairs_of
 from irframe.engine.inference import stderr
 from irframe.engine.oracle import Oracle
+from irframe.engine.responses import Scored
 from irframe.engine.rules import read_tree
 from irframe.results.explanation import Explanation, Stop
 from irframe.results.parts import (
@@ -73,6 +74,7 @@ def assemble(
         id=space.id,
         modality=modality,
         target=saved_value(model.label(column)),
+        response=model.response(column) if isinstance(model, Scored) else None,
         rival=saved_value(model.label(1 - column)) if model.probabilities and model.width == 2 else None,
         prediction=prediction,
         units=model.units,

@@ -24,6 +24,8 @@ class Question(NamedTuple):
     points: Array
     verdicts: bool = False
     """Ask for the model's own decisions, and not for its outputs."""
+    start: Callable[..., Callable[[], Floats]] | None = None
+    """What answers in place of `Model.start`."""
 
 
 class CachedBatch(NamedTuple):
@@ -32,8 +34,9 @@ class CachedBatch(NamedTuple):
 
 
 class PredictionCache:
-    def __init__(self, verdicts: bool = False) -> None:
-        self.verdicts = verdicts
+    def __init__(self, verdicts: bool = False, scorer: Callable[..., Any] | None = None) -> None:
+        """A `scorer` is the `Model.start` of one instance. Its answers are dear, so a point is known by its input."""
+        self.verdicts, self.scorer = verdicts, scorer
         self.batches: list[CachedBatch] = []
 
     def __len__(self) -> int:
@@ -43,10 +46,15 @@ class PredictionCache:
         known = set(map(id, self.batches))
         self.batches += [batch for batch in batches if id(batch) not in known]
 
+    def add(self, space: Space, points: Array, answers: Floats) -> None:
+        """Keep answers that were got elsewhere."""
+        keys, first, _ = _distinct(self._keys(space, points))
+        self.batches.append(CachedBatch(keys, answers[first]))
+
     def ask(self, space: Space, parts: Sequence[Array]) -> Task[list[Floats]]:
         """The outputs for each array of points, asking only about those that are new."""
         points = parts[0] if len(parts) == 1 else np.concatenate([part.T for part in parts], axis=1).T
-        keys, first, inverse = _distinct(_keys(points))
+        keys, first, inverse = _distinct(self._keys(space, points))
         new = np.ones(len(keys), bool)
         found = []
         for batch in self.batches:
@@ -59,7 +67,10 @@ class PredictionCache:
             asked = np.zeros(len(points), bool)  # in the order drawn, which puts the instance first
             asked[first[fresh]] = True
             answers = yield Question(
-                space, points if asked.all() else points.T.compress(asked, axis=1).T, self.verdicts
+                space,
+                points if asked.all() else points.T.compress(asked, axis=1).T,
+                self.verdicts,
+                self.scorer,
             )
             self.batches.append(
                 CachedBatch(keys[fresh], answers.take(asked.cumsum()[first[fresh]] - 1, axis=0))
@@ -71,6 +82,11 @@ class PredictionCache:
         rows[np.concatenate([places for places, _ in found])] = np.arange(len(keys))
         outputs = np.concatenate([answers for _, answers in found]).take(rows[inverse], axis=0)
         return cut(read_only(outputs), map(len, parts))
+
+    def _keys(self, space: Space, points: Array) -> Array:
+        if not self.scorer:
+            return _keys(points)
+        return np.array([int(space.subject(point).fingerprint()[:16], 16) for point in points], np.uint64)
 
 
 class SharedEntry(NamedTuple):

@@ -9,7 +9,7 @@ from irframe.api.adapter import Adapter
 from irframe.api.modality import Context, Modality, one_by_one
 from irframe.api.records import Value
 from irframe.api.space import Space
-from irframe.composition.modalities import built_in, configured, installed
+from irframe.composition.modalities import built_in, configured, find, installed
 from irframe.composition.spec import Spec
 from irframe.errors import InputError, IrframeError, PluginError, blame, brief, joined
 
@@ -41,16 +41,20 @@ class Dispatcher:
         elif all(installed()[name].needs_data for name in spec.modalities):
             self._prepared(spec.modalities[0])
 
-    def spec_for(self, modality: str) -> Spec:
-        spec: Spec = self._prepared(modality)[1].spec
+    def spec_for(self, modality: str, adapter: Adapter | None = None) -> Spec:
+        spec: Spec = (
+            self.spec.resolve(modality, adapter.defaults) if adapter else self._prepared(modality)[1].spec
+        )
         return spec
 
-    def open(self, instance: Any, **changes: Any) -> Opened:
-        """`changes` are to settings that the preparation of the data does not depend on."""
+    def open(self, instance: Any, adapter: Adapter | None = None, /, **changes: Any) -> Opened:
+        """Another `adapter`, and `changes` to the settings, are ones that the data's preparation is the same for."""
         name = self.modality or self.recognise(instance)
         modality, context = self._prepared(name)
-        if changes:
-            context = context._replace(spec=self.spec.replace(**changes).resolve(name))
+        if changes or adapter:
+            adapter = adapter or self.adapter
+            spec = self.spec.replace(**changes).resolve(name, adapter.defaults)
+            context = context._replace(spec=spec, adapter=adapter)
         with blame(f"The modality {name!r}", PluginError):
             return Opened(modality.open(instance, context), context.spec, name)
 
@@ -68,7 +72,12 @@ class Dispatcher:
     def _prepared(self, name: str, data: Any = None) -> tuple[Modality, Context]:
         if name not in self._ready:
             data = self._disputed[1] if self._disputed else data
-            spec = self.spec.resolve(name)
+            if self.adapter.outputs == "responses" and find(name).points != "masks":
+                raise InputError(
+                    f"The model {self.adapter.name} responds with text, which is not explained for a {name}. "
+                    "Pass a function that returns numbers, or labels with classes=."
+                )
+            spec = self.spec.resolve(name, self.adapter.defaults)
             modality, context = configured(name, spec.settings()), Context(spec, self.adapter, data)
             if modality.needs_data and data is None:
                 raise InputError(

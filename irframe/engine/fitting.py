@@ -149,6 +149,8 @@ def _weights(weights: Floats, around: Neighbourhood, encoded: Bools, sampler: Ch
 
 def check_fit(fit: Fit, design: Design, concepts: int, surrogate: Choice) -> None:
     points, replicates = len(design.weights), len(design.replicates)
+    if fit.plausible:  # they may be of those fits
+        replicates = max(replicates, len(fit.refits))
     for name, shape in (
         ("weights", (concepts,)),
         ("refits", (replicates, concepts)),
@@ -205,7 +207,7 @@ def pairs_of(fitted: Fitted, surrogate: Choice) -> list[Pair]:
             all(
                 isinstance(pair, Pair)
                 and np.isfinite(pair.weight)
-                and pair.refits.shape == (len(fitted.design.replicates),)
+                and pair.refits.shape == (len(fitted.fit.refits),)
                 and set(pair.concepts) <= set(range(len(fitted.concepts)))
                 for pair in pairs
             ),

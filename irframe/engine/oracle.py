@@ -15,16 +15,24 @@ _Value = TypeVar("_Value")
 
 
 class Oracle:
-    def __init__(self, space: Space, model: Model, shared_cache: SharedCache, spent: int = 0) -> None:
-        """`spent` counts queries that were made before the space was."""
+    def __init__(
+        self,
+        space: Space,
+        model: Model,
+        shared_cache: SharedCache,
+        spent: int = 0,
+        cache: PredictionCache | None = None,
+    ) -> None:
+        """`spent` counts queries that were made before the space was. A given `cache` holds all their answers."""
         self.space, self.model, self.spent = space, model, spent
-        self.cache, self.verdicts = PredictionCache(), PredictionCache(verdicts=True)
+        self.cache, self.verdicts = cache or PredictionCache(), PredictionCache(verdicts=True)
+        self._elsewhere = 0 if cache else spent
         self.family = shared_cache.entry(space.family)
         self.shared = shared_cache.entry(space.family, space.context)
 
     @property
     def queries(self) -> int:
-        return self.spent + len(self.cache)
+        return self._elsewhere + len(self.cache)
 
     def outputs(self, points: Array) -> Task[Floats]:
         return (yield from self.cache.ask(self.space, [points]))[0]

@@ -8,7 +8,7 @@ import numpy as np
 
 from irframe.api.arrays import Array, Floats, read_only
 from irframe.api.choice import Choice
-from irframe.api.sampling import Answers, Draws, Sample
+from irframe.api.sampling import REPLICATES, Answers, Draws, Sample
 from irframe.api.space import Task
 from irframe.composition.spec import Spec
 from irframe.engine.neighbourhood import Neighbourhood, Round
@@ -23,16 +23,32 @@ class Rounds:
     more = False
     """The sampler wants another round, however settled the fit looks."""
 
-    def __init__(self, oracle: Oracle, spec: Spec, spent: int = 0, shared: int = 0) -> None:
+    def __init__(
+        self,
+        oracle: Oracle,
+        spec: Spec,
+        spent: int = 0,
+        shared: int = 0,
+        earlier: Neighbourhood | None = None,
+    ) -> None:
+        """`earlier` is the neighbourhood of a coarser space."""
         assert spec.sampler
         self.oracle, self.space, self.seed, self.choice = oracle, oracle.space, spec.seed, spec.sampler
         self.sampler = self.choice.component
         self.prepares = self.choice.can.prepare is not None and self.space.locality.table is not None
         self.plan = plan(spec, self.space, self.prepares, spent, shared)
+        self.least = 1 if self.choice.can.adaptive else REPLICATES
+        """The smallest round that is worth drawing."""
         self.rounds: list[Round] = []
+        self.earlier = earlier if self.space.parents is not None and self.choice.can.adaptive else None
+        if self.earlier:
+            self.plan = attrs.evolve(self.plan, total=self.plan.total + len(self.earlier.points))
 
     def begin(self) -> Task[Neighbourhood]:
         """Ask about the instance, the pilot and the first round, all at once."""
+        if earlier := self.earlier:
+            inherited = Round(Sample(earlier.points[:, self.space.parents]), earlier.outputs)
+            return self._add(earlier.own, inherited, Draws(count=0))
         first = self._draws(self.plan.first, room=self.plan.total)
         if self.prepares:
             self.sampler = yield from self.oracle.once(

@@ -53,7 +53,7 @@ class Scheduler:
                         if need.space.batch_key is None
                         else (type(need.space), need.space.batch_key)
                     )
-                    pools.setdefault((key, need.verdicts), {})[index] = need
+                    pools.setdefault((key, need.verdicts, need.start), {})[index] = need
                 except StopIteration as stop:
                     outcomes[index] = stop.value
                 except IrframeError as error:
@@ -122,7 +122,8 @@ class Scheduler:
         if verdicts:
             flags = guarded(lambda: self.model.verdicts(space.decode(parts), count, shown))
             return lambda: flags
-        read = guarded(lambda: self.model.start(space.decode(parts), count, shown))
+        start = batch[0].start or self.model.start
+        read = guarded(lambda: start(space.decode(parts), count, shown))
         if self.asked:
             self.asked(count)
         return lambda: guarded(read)
@@ -131,9 +132,10 @@ class Scheduler:
 def _batches(questions: list[Question], size: int) -> Iterator[list[Question]]:
     batch: list[Question] = []
     room = size
-    for space, points, verdicts in questions:
+    for question in questions:
+        points = question.points
         while len(points):
-            batch.append(Question(space, points[:room], verdicts))
+            batch.append(question._replace(points=points[:room]))
             points, room = points[room:], room - len(batch[-1].points)
             if not room:
                 yield batch

@@ -6,8 +6,8 @@ from typing import Any, get_args
 
 import numpy as np
 
-from irframe.api.adapter import OutputKind, built
-from irframe.api.arrays import Floats
+from irframe.api.adapter import OutputKind, as_responses, built, has_strings
+from irframe.api.arrays import Array, Floats
 from irframe.api.decisions import CutOff, Decider
 from irframe.api.fitting import linked
 from irframe.api.units import Units, log_odds
@@ -20,7 +20,7 @@ from irframe.models.outputs import (
     named_columns,
     unlike_probabilities,
 )
-from irframe.models.recognition import adapt, ask_adapters
+from irframe.models.recognition import adapt, ask_adapters, responder_for
 
 
 class Model:
@@ -40,6 +40,13 @@ class Model:
         if classes is not None and (isinstance(classes, str) or not isinstance(classes, Iterable)):
             raise ModelError(f"classes= must be a list with a name for each output, not {brief(classes)}.")
         self.adapter = adapt(model)
+        may_respond = "responses" in (outputs, self.adapter.outputs) or (classes is None and outputs is None)
+        self.responder = responder_for(self.adapter) if may_respond else None
+        """The adapter that would score its responses, unless it is known to give none."""
+        if outputs == "responses":
+            if self.responder is None:
+                raise ModelError(f"No adapter scores responses of {self.adapter.name}. Leave outputs= out.")
+            self.adapter = self.responder
         self._library_settings = list(ask_adapters(lambda cls: cls.library_settings()).values())
         self.given_classes = None if classes is None else list(classes)
         self.given_outputs = outputs
@@ -54,6 +61,7 @@ class Model:
         )
         self.width: int | None = None
         """How many outputs there are, once the model has answered."""
+        self._guessing = True
         self.threshold, self.given_units = threshold, units
         if threshold is not None and self.classes:  # so that a misspelt class fails before any query
             self._stated_cut_off(len(self.classes))
@@ -130,7 +138,30 @@ class Model:
 
     def start(self, batch: Any, count: int, shown: Callable[[int], str]) -> Callable[[], Floats]:
         """As `predict`, but outputs on another device are waited for only when the result is called."""
-        raw = self._call(self.adapter, batch)
+        if self.adapter.outputs == "responses":
+            raise ModelError(
+                f"This needs a model of numbers or labels, and {self.adapter.name} responds with text."
+            )
+        return self._started(self._call(self.adapter, batch), count, shown)
+
+    def respond(self, batch: Any, count: int, shown: Callable[[int], str]) -> Callable[[], Array]:
+        """As `start`, but responses are taken too, as (count, 1) objects."""
+        raw, guessing = self._call(self.adapter, batch), self._guessing
+        if self.adapter.outputs == "responses" or (self.width is None and has_strings(raw)):
+            responses = np.array(as_responses(raw, count), object)[:, None]
+            return lambda: responses
+        try:
+            read = self._started(raw, count, shown)
+        except ModelError:
+            if getattr(raw, "shape", None) is None:
+                raise
+            return lambda: np.empty(
+                (count, 0)
+            )  # a whole batch will show better what is wrong with such an array
+        self._guessing = guessing  # the instance alone is too little to tell what the outputs are
+        return read
+
+    def _started(self, raw: Any, count: int, shown: Callable[[int], str]) -> Callable[[], Floats]:
         tensor = getattr(raw, "logits", raw)
         if getattr(tensor, "is_cpu", True):
             outputs = self._checked(raw, count, shown)
@@ -154,10 +185,10 @@ class Model:
         if self.width not in (None, width):
             raise ModelError(f"The model returned {self.width} columns before, and {width} for {shown(0)}.")
         amounts = self.forecasts and self.given_classes is None
-        unsaid = self.width is None and self.kind is None and not self.adapter.multilabel
+        unsaid = self._guessing and self.kind is None and not self.adapter.multilabel
         if unsaid and (unlike_probabilities(matrix) if amounts else independent(matrix)):
             self.found_outputs = "values"
-        self.width = width
+        self.width, self._guessing = width, False
         if self.found_outputs == "values":  # logits may start within 0..1 by chance
             within = matrix.min() >= 0 and matrix.max() <= 1
             return matrix if amounts or within else interpreted(matrix, None, shown)

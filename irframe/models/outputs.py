@@ -65,6 +65,8 @@ def as_matrix(raw: Any, count: int, shown: Callable[[int], str]) -> Floats:
     """(count, c) finite floats. `shown` describes the input at a position, for errors."""
     try:
         given = np.asarray(raw.toarray() if hasattr(raw, "toarray") else raw)
+        if count == 1 and given.ndim < 2 and given.size and given.dtype != object:
+            given = given.reshape(1, -1)  # squeeze() drops the axis of a batch of one
         if given.dtype.kind in "SUTcMmV" or given.ndim == 0:
             raise TypeError
         matrix = given.astype(float)

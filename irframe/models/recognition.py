@@ -37,6 +37,14 @@ def adapt(model: Any) -> Adapter:
     )
 
 
+def responder_for(adapter: Adapter) -> Adapter | None:
+    """The adapter itself, if its model responds. For a plain function, the one that it gets if it turns out to."""
+    if type(adapter) is not Adapter:
+        return adapter if adapter.outputs == "responses" else None
+    claims = ask_adapters(lambda cls: cls.claims_responder(adapter.model) and cls).values()
+    return next((_checked(cls(adapter.model)) for cls in sorted(claims, key=lambda cls: cls.generic)), None)
+
+
 def ask_adapters(question: Callable[[Any], _Answer | None]) -> dict[Entry, _Answer]:
     """The answers of the adapter classes that have one. Those whose library is not in use are not even imported."""
     answers = {}

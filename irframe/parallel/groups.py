@@ -7,8 +7,8 @@ from collections.abc import Callable, Iterable, Iterator
 from typing import Any, TypeAlias
 
 from irframe.api.space import Task
-from irframe.engine.dispatch import Opened
 from irframe.engine.engine import Engine
+from irframe.engine.loop import Trace
 from irframe.errors import IrframeError, ModelError, blame
 from irframe.results.explanation import Explanation
 from irframe.results.failure import Failure
@@ -49,15 +49,15 @@ class Job:
             return _ended(instance), 0
         try:
             with blame("Explaining it", IrframeError):
-                space, spec, _ = opened = self.engine.open(instance)
+                (space, spec, _), task = self.engine.start(instance, self.target)
         except IrframeError as error:
             return _ended(error), 0
         points = spec.samples or spec.max_queries or space.budget
-        return self._explained(opened), points * space.locality.instance.nbytes
+        return self._explained(task), points * space.locality.instance.nbytes
 
-    def _explained(self, opened: Opened) -> Task[Outcome]:
+    def _explained(self, task: Task[list[Trace]]) -> Task[Outcome]:
         with blame("Explaining it", IrframeError):
-            return (yield from self.engine.explain(opened, self.target))[0].explanation
+            return (yield from task)[0].explanation
 
 
 def _ended(outcome: Outcome) -> Task[Outcome]:

@@ -66,7 +66,9 @@ def _in_order(
             key = ids.popleft()
             if isinstance(outcome, Explanation):
                 # One from a worker holds copies of the components and functions in the caller's spec.
-                spec = job.engine.spec_for(outcome.modality)
+                spec = job.engine.spec_for(
+                    outcome.modality, job.engine.model.responder if outcome.response else None
+                )
                 yield outcome if outcome.spec is spec else replace(outcome, spec=spec)
             elif isinstance(outcome, Failure):
                 if not keep_going:

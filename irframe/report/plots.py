@@ -38,6 +38,7 @@ def _whole(sheet: Sheet, view: View) -> None:
     explanation = view.told
     sheet.opening(*wording.headline(explanation))
     view.draw(sheet)
+    _response(sheet, explanation)
     panels.bars(sheet, explanation)
     _held(sheet, explanation)
     sheet.y += 6
@@ -50,6 +51,12 @@ def _whole(sheet: Sheet, view: View) -> None:
         sheet.heading("What would change the decision")
         panels.counterfactuals(sheet, explanation)
     _warnings(sheet, explanation)
+
+
+def _response(sheet: Sheet, explanation: Explanation) -> None:
+    for heading, (before, part, after) in wording.response(explanation):
+        sheet.heading(heading)
+        sheet.paragraph(" ".join(f"{before}{part and f'[{part}]'}{after}".split()), 10.5)
 
 
 def _held(sheet: Sheet, explanation: Explanation) -> None:

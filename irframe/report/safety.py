@@ -14,11 +14,11 @@ def printable(text: object, keep: str = "") -> str:
     return _UNSAFE.sub(lambda found: found[0] if found[0] in keep else ascii(found[0])[1:-1], str(text))
 
 
-def name(text: object, most: int = 200) -> str:
+def name(text: object, most: int = 200, keep: str = "") -> str:
     """A label or a value on one line, without its middle if it is long: a condition's threshold is at the end."""
     whole = str(text)
     tail = most // 3
-    return printable(whole if len(whole) <= most else f"{whole[: most - tail - 3]}...{whole[-tail:]}")
+    return printable(whole if len(whole) <= most else f"{whole[: most - tail - 3]}...{whole[-tail:]}", keep)
 
 
 def quoted(text: object, most: int = 130) -> str:

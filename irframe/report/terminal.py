@@ -72,6 +72,8 @@ def _blocks(explanation: Explanation, width: int, blocks: bool) -> Iterator[Rend
     yield Text.assemble(said(verdict, "bold"), " ", said(trust))
     if instance := view.terminal():
         yield Padding(instance, (1, 0, 0, 2))
+    for heading, (before, part, after) in wording.response(explanation):
+        yield from _section(heading, [Text.assemble(before, (part and f"[{part}]", "bold"), after)])
     yield Padding(_waterfall(explanation, width, blocks), (1, 0))
     yield said(wording.key(explanation), "dim")
     if explanation.held:

@@ -15,6 +15,7 @@ from irframe.results.parts import Effect, Estimate, Interaction
 _NEGLIGIBLE = 0.01  # of the largest weight
 _NAMED = 0.2  # of the largest weight: a main reason
 _ALIKE = 0.1  # of the effect of a pair
+_RESPONSE = 600  # characters, on each side of the part that is explained and in it
 
 _UNITS = {
     "probability": "probability of",
@@ -22,6 +23,8 @@ _UNITS = {
     "score": "score for",
     "label": "choice of",
     "value": "output",
+    "log-probability": "log-probability of",
+    "likeness": "likeness to",
 }
 _RELATIONS = {
     "either": "either is enough, so their effects overlap by {}",
@@ -122,9 +125,36 @@ def relation(pair: Interaction) -> str:
 
 def output(explanation: Explanation) -> str:
     """What the weights are measured in."""
+    if explanation.response:
+        what = "the response" if _whole_response(explanation) else quoted(explanation.target, 60)
+        return f"{_UNITS[explanation.units]} {what}"
     if explanation.target is None:
         return "log-odds" if explanation.units == "log-odds" else "output"
     return f"{_UNITS[explanation.units]} {quoted(explanation.target)}"
+
+
+def response(explanation: Explanation) -> list[tuple[str, list[str]]]:
+    """The response, and any other that is explained: a heading, and the text before, in and after the part."""
+    if not explanation.response:
+        return []
+    text, span = explanation.response.text, explanation.response.span
+    start, end = span or (len(text), len(text))
+    if span is None:
+        shown = [
+            ("The response", [text, "", ""]),
+            ("What is explained instead", ["", str(explanation.target), ""]),
+        ]
+    elif _whole_response(explanation):
+        shown = [("The response", [text, "", ""])]
+    else:
+        shown = [
+            ("The response, and the part explained", [text[:start].lstrip(), text[start:end], text[end:]])
+        ]
+    return [(heading, [name(each, _RESPONSE, keep="\n") for each in pieces]) for heading, pieces in shown]
+
+
+def _whole_response(explanation: Explanation) -> bool:
+    return bool(explanation.response and explanation.response.text.strip() == explanation.target)
 
 
 def predicting(explanation: Explanation, decision: Value, verb: str = "predict") -> str:
@@ -186,6 +216,12 @@ def _verdict(explanation: Explanation) -> str:
         chance = float(f"{1 / (1 + math.exp(-explanation.prediction)):.13g}")
         as_chance = replace(explanation, units="probability", prediction=chance)
         return f"{_verdict(as_chance)}, or log-odds of {numerals_for(explanation)(explanation.prediction)}"
+    if said := explanation.response:
+        opening = f"The model responds {quoted(' '.join(said.text.split()), 100)}"
+        if explanation.units == "likeness":
+            return opening
+        what = "that" if _whole_response(explanation) else quoted(target, 60)
+        return f"{opening} and gives {what} a {explanation.units} of {value}"
     if decision is None:
         return f"The model's {output(explanation)} is {value}"
     if yes_or_no(explanation) and threshold:
@@ -243,7 +279,7 @@ def _because(explanation: Explanation) -> str:
             f" alone, but {aside}" if aside else " on that"
         )
         return f", and {alone}"
-    lead = f", and its {output(explanation)} is " if explanation.units == "label" else ", "
+    lead = f", and its {output(explanation)} is " if explanation.units in ("label", "likeness") else ", "
     return lead + ", and ".join(clauses) + (aside and f" ({aside})")
 
 
@@ -303,6 +339,11 @@ def key(explanation: Explanation) -> str:
         return (
             f"The bars share out the difference between the baseline ({baseline(explanation)}) and the "
             f"{output(explanation)} in this case. Both are what the model itself gives."
+            + (
+                f" The measure is {name(said.measure)}."
+                if (said := explanation.response) and said.measure
+                else ""
+            )
         )
     bounds = ", and the sum can stray outside 0 to 1 on the way" * (
         explanation.units in ("probability", "label")

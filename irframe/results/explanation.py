@@ -20,6 +20,7 @@ from irframe.results.parts import (
     Interaction,
     Part,
     Provenance,
+    Response,
     Rule,
     SavedFormula,
     Threshold,
@@ -42,7 +43,8 @@ class Explanation(Part, frozen=True, kw_only=True):
     """The user's own key for the instance, from `id=`."""
     modality: str
     target: Value
-    """The class that is explained, or None for a lone score."""
+    """The class that is explained; a response or a part of one; or None for a lone score."""
+    response: Response | None = None
     rival: Value = None
     """Of the probabilities of two classes, the other class. Its weights are these with their signs turned."""
     prediction: float

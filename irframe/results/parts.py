@@ -68,6 +68,16 @@ class Threshold(Part, frozen=True, kw_only=True):
     value: float
 
 
+class Response(Part, frozen=True, kw_only=True):
+    """What a model that responds said of the instance."""
+
+    text: str
+    span: tuple[int, int] | None
+    """Where the target stands in it. None means that the target is another response."""
+    measure: str = ""
+    """What other inputs were scored by, if the units do not say."""
+
+
 class Fidelity(Part, frozen=True, kw_only=True):
     """How well the surrogate follows the model, on points that it was not fitted on."""
 

@@ -47,7 +47,8 @@ def adapter_checks(cls: type[Adapter], offered: bool, example: Any) -> dict[str,
             like_own(answers(cls(model), copy.deepcopy(batch))), "return the outputs that its example states"
         )
         asked = Model(cls(model))
-        asked.predict(as_given(copy.deepcopy(batch)), count, "input {}".format)
+        ask = asked.respond if asked.responder is asked.adapter else asked.predict
+        ask(as_given(copy.deepcopy(batch)), count, "input {}".format)
         if asked.adapter.decides:
             asked.verdicts(as_given(copy.deepcopy(batch)), count, "input {}".format)
 

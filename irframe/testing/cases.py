@@ -273,7 +273,8 @@ def _mixed_design(row: Floats, parts: tuple[slice, ...]) -> Design:
 def _verify_fit(fit: Any, design: Design, rng: object) -> None:
     expect(isinstance(fit, Fit), "return a Fit")
     points, concepts = design.concepts.shape
-    shapes = {"weights": (concepts,), "refits": (len(design.replicates), concepts), "held_out": (points,)}
+    refits = len(fit.refits if fit.plausible else design.replicates)
+    shapes = {"weights": (concepts,), "refits": (refits, concepts), "held_out": (points,)}
     for name, shape in shapes.items():
         found = np.shape(getattr(fit, name))
         expect(found == shape, f"return {name} of shape {shape}, not {found}")

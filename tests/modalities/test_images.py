@@ -53,14 +53,14 @@ def test_the_segmenter_sees_the_same_image_whatever_its_form(form):
     own, pixels = model.batches[0][0], np.asarray(image).squeeze()
     assert isinstance(own, type(image)) and np.asarray(own).dtype == pixels.dtype
     assert np.array_equal(own, pixels)
-    assert pixels.min() <= np.min(model.batches[0]) and np.max(model.batches[0]) <= pixels.max()
+    assert pixels.min() <= np.min(model.batches[-1]) and np.max(model.batches[-1]) <= pixels.max()
 
 
 @pytest.mark.parametrize("form", FORMS)
 def test_white_is_the_forms_own_white(form):
     model, pixels = Recorder(total), np.asarray(FORMS[form]).squeeze()
     irframe.explain(model, FORMS[form], segmenter=Halves(), occluder="solid:colour=white")
-    hidden = np.asarray(model.batches[0][-1])
+    hidden = np.asarray(model.batches[-1][-1])
     white = pixels[:, 0, 1][:, None, None] if form == "channels first" else pixels[0, 1]
     assert np.allclose(hidden, white, rtol=1e-5, atol=0)
 

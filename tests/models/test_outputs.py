@@ -58,8 +58,6 @@ def test_a_model_may_reuse_its_output_buffer():
     [
         (lambda texts: None, "must return numbers"),
         (lambda texts: 0.5, "must return numbers"),
-        (lambda texts: ["spam"] * len(texts), "name them all in classes="),
-        (lambda texts: ["0.5"] * len(texts), "must return numbers"),
         (lambda texts: {"scores": PLAIN(texts)}, "must return numbers"),
         (lambda texts: [[0.5] * len(text) for text in texts], "must return numbers"),
         (lambda texts: np.ones(len(texts), complex), "must return numbers"),
@@ -76,6 +74,23 @@ def test_a_model_may_reuse_its_output_buffer():
 def test_an_output_that_cannot_be_explained_is_refused(model, message):
     with pytest.raises(ModelError, match=message):
         irframe.explain(model, TEXT)
+
+
+def test_labels_for_rows_need_their_classes():
+    with pytest.raises(ModelError, match="name them all in classes="):
+        irframe.explain(lambda rows: ["spam"] * len(rows), [0, 1], data=np.eye(2))
+
+
+def test_the_instance_alone_does_not_decide_that_outputs_are_rival_classes():
+    e = irframe.explain(lambda texts: [[0.9 * ("a" in each), 0.1] for each in texts], "a b")
+    assert (e.units, e.effects[0].label) == ("value", "a")
+
+
+def test_a_function_may_squeeze_a_batch_of_one():
+    assert (
+        irframe.explain(lambda texts: PLAIN(texts).squeeze(), TEXT).effects
+        == irframe.explain(PLAIN, TEXT).effects
+    )
 
 
 def test_the_number_of_outputs_may_not_change():
