@@ -16,6 +16,7 @@ def irframe_modalities() -> list[irframe.Offer]:
         "table": "A row of a table, against reference rows.",
         "text": "A string.",
         "image": "An array, a tensor or a PIL image.",
+        "chat": "A list of messages, each with a role and its content.",
         "parts": "Several inputs in a dict or a list, such as a query and a passage.",
         "series": "A window of a time series, against reference windows.",
         "mixed": "Several inputs of which some have reference data, such as a row and a text.",
@@ -59,6 +60,7 @@ def irframe_tokenisers() -> list[irframe.Offer]:
         whitespace="Whatever stands between spaces.",
         ngrams="Runs of consecutive words.",
         stems="All words that share a stem.",
+        nested="Sentences, and then the words of those that matter.",
         sentences="Whole sentences, for long documents.",
         given="Your own groups of words, which need not be adjacent.",
     )
@@ -86,6 +88,7 @@ def irframe_samplers() -> list[irframe.Offer]:
     general = _offers(
         "samplers",
         contiguous="Hides patches or runs of every size, and then leans towards those that matter.",
+        disputed="Asks about the masks that best tell apart what may matter, for a model that is dear.",
         masks="Hides concepts of an image or a text; tries every mask when they fit the budget.",
     )
     return general + _offers(
@@ -104,6 +107,7 @@ def irframe_surrogates() -> list[irframe.Offer]:
     return shapley + _offers(
         "surrogates",
         smooth="Shapley values of an image's or a text's concepts, from few masks.",
+        sparse="Shapley values where a few of many concepts matter, from a few dozen noisy answers.",
         ols="Weighted least squares, with forward selection of concepts.",
         tree="A decision tree, which gives rules and counterfactuals.",
     )
@@ -136,5 +140,9 @@ def irframe_adapters() -> list[irframe.Offer]:
             "transformers",
             "transformers' classification pipelines. Loads hf:NAME.",
         ),
+        offer(
+            "generator", "generators:Generator", "transformers", "transformers' models that generate text."
+        ),
+        offer("likeness", "likeness:Likeness", "", "A function that returns strings."),
         offer("skops", "skops_files:Skops", "skops", "Loads FILE.skops."),
     ]

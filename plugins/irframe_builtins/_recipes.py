@@ -6,6 +6,8 @@ from typing import Any
 from irframe import Spec, limits
 
 CONTRIBUTIONS = {"sampler": "contiguous", "surrogate": "smooth", "top": max(limits.TOKENS, limits.SEGMENTS)}
+SOURCES = {**CONTRIBUTIONS, "surrogate": "sparse"}
+"""For a model that responds, whose queries are too dear to ask more than a few dozen."""
 
 
 def wants_contributions(spec: Spec) -> bool:

@@ -36,7 +36,9 @@ def pairings(*kinds):
         names = [choice.id for choice in choices]
         # Rows that are drawn from the data alone never have the row's very values.
         mismatched = "shapley" in names or ("values" in names and {"marginal", "neighbours"} & set(names))
-        masks = {"masks", "contiguous"} | ({"smooth"} if "discretiser" in kinds else set())
+        masks = {"masks", "contiguous", "disputed"} | (
+            {"smooth", "sparse"} if "discretiser" in kinds else set()
+        )
         if not masks & set(names) and not {"none", "ols"} <= set(names) and not mismatched:
             yield pytest.param(settings, id="-".join(names))
 

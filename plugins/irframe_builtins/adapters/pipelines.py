@@ -14,6 +14,7 @@ from irframe import Adapter
 from irframe.api.libraries import is_a
 from irframe.errors import SEE_RECIPES, ModelError, listed, require
 from irframe_builtins.adapters import pairs, tensors
+from irframe_builtins.adapters.generators import GeneratorAdapter
 from irframe_builtins.adapters.texts import TextBatcher, as_given
 from irframe_builtins.image.batches import ImageBatch
 from irframe_builtins.parts.batches import PartsBatch
@@ -45,8 +46,8 @@ class PipelineAdapter(Adapter):
         stock = TextClassificationPipeline if self._takes_text else ImageClassificationPipeline
         if not isinstance(model, stock):
             raise ModelError(
-                f"The pipeline's task is {model.task or type(model).__name__!r}, and only text and image "
-                "classification are explained directly. Pass a function that calls the pipeline "
+                f"The pipeline's task is {model.task or type(model).__name__!r}, and only text generation and "
+                "text and image classification are explained directly. Pass a function that calls the pipeline "
                 "and returns one row of scores for each input." + _recipe(type(model).__name__)
             )
         config = model.model.config
@@ -66,7 +67,7 @@ class PipelineAdapter(Adapter):
 
     @classmethod
     def claims(cls, model: Any) -> bool:
-        return is_a(model, "transformers.pipelines.base", "Pipeline")
+        return is_a(model, "transformers.pipelines.base", "Pipeline") and not GeneratorAdapter.claims(model)
 
     @classmethod
     def load(cls, name: str) -> Any:
@@ -74,11 +75,17 @@ class PipelineAdapter(Adapter):
         transformers = require("transformers", "text")
         config = transformers.AutoConfig.from_pretrained(name, trust_remote_code=False)
         made_as = "".join(config.architectures or [])
+        for loader, models in (
+            (transformers.AutoModelForSeq2SeqLM, transformers.MODEL_FOR_SEQ_TO_SEQ_CAUSAL_LM_MAPPING),
+            (transformers.AutoModelForCausalLM, transformers.MODEL_FOR_CAUSAL_LM_MAPPING),
+        ):
+            if type(config) in models and models[type(config)].__name__ == made_as:
+                return loader.from_pretrained(name, trust_remote_code=False).to(_accelerator())
         # transformers would give any other model a new, random head, and only log that.
         if "SequenceClassification" not in made_as and "ImageClassification" not in made_as:
             raise ModelError(
                 f"The Hugging Face model {name!r} is a {made_as or config.model_type}, not a classifier. "
-                "Name one that was fine-tuned to classify text or images." + _recipe(made_as)
+                "Name one that classifies text or images, or that generates text." + _recipe(made_as)
             )
         task = "image-classification" if "ImageClassification" in made_as else "text-classification"
         return transformers.pipeline(task, model=name, trust_remote_code=False)
@@ -172,6 +179,13 @@ class PipelineAdapter(Adapter):
 def _recipe(kind: str) -> str:
     title = next((title for word, title in _RECIPES.items() if word in kind), None)
     return f' See the recipe "{title}" in docs/recipes.md.' if title else f" {SEE_RECIPES}"
+
+
+def _accelerator() -> Any:
+    """The device that a pipeline would choose."""
+    import torch
+
+    return "cuda" if torch.cuda.is_available() else "mps" if torch.backends.mps.is_available() else "cpu"
 
 
 def _function(pipeline: Any, stock: Any, count: int) -> str | None:

@@ -37,7 +37,7 @@ class TextBatcher:
         """A twin with a tokenizer of its own, since a call leaves its truncation set in a fast tokenizer."""
         self.pipeline.tokenizer = copy.deepcopy(pipeline.tokenizer)
         network = pipeline.model
-        self._limit, self._pad = _positions(network), getattr(network.config, "pad_token_id", None)
+        self._limit, self._pad = position_limit(network), getattr(network.config, "pad_token_id", None)
         self._options = (
             {"use_cache": False} if "use_cache" in inspect.signature(network.forward).parameters else {}
         )
@@ -126,7 +126,7 @@ class TextBatcher:
             array[used] = np.fromiter(chain.from_iterable(encoded[key]), np.int64)
         return [
             (rows, {key: array[rows, : lengths[rows[-1]]] for key, array in arrays.items()})
-            for rows in _sub_batches(lengths, tokens, padding)
+            for rows in sub_batches(lengths, tokens, padding)
         ]
 
 
@@ -134,7 +134,7 @@ def _length(text: Input) -> int:
     return len("".join(text) if isinstance(text, tuple) else text)
 
 
-def _positions(network: Any) -> int | None:
+def position_limit(network: Any) -> int | None:
     """The most tokens that a network can take, if it looks each position up in a table. Others read on."""
     most = getattr(network.config, "max_position_embeddings", None)
     if not most:
@@ -147,7 +147,7 @@ def _positions(network: Any) -> int | None:
     return None
 
 
-def _sub_batches(lengths: list[int], tokens: int, padding: int) -> Iterator[list[int]]:
+def sub_batches(lengths: list[int], tokens: int, padding: int) -> Iterator[list[int]]:
     """Rows, shortest first, in groups of at most `tokens` when padded, and `padding` spent on padding."""
     rows: list[int] = []
     used = 0

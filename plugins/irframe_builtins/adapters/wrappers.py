@@ -6,6 +6,7 @@ from typing import Any
 from irframe import Adapter, adapt
 from irframe.api.libraries import is_a
 from irframe.errors import ModelError, brief
+from irframe_builtins.adapters.generators import GeneratorAdapter
 from irframe_builtins.adapters.pipelines import PipelineAdapter
 from irframe_builtins.adapters.pytorch import TorchAdapter
 from irframe_builtins.adapters.vision import TorchvisionAdapter
@@ -18,7 +19,7 @@ def bfloat16(model: Any) -> Adapter:
     The model itself is left as it is.
     """
     adapter = copy.copy(adapt(model))
-    if not isinstance(adapter, TorchAdapter | PipelineAdapter):
+    if not isinstance(adapter, TorchAdapter | PipelineAdapter | GeneratorAdapter):
         raise ModelError(f"bfloat16() takes a torch module or a transformers pipeline, not {brief(model)}.")
     adapter._bfloat16 = True
     return adapter

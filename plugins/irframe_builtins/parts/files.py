@@ -10,6 +10,7 @@ import numpy as np
 
 from irframe import Failure, Files
 from irframe.errors import InputError, IrframeError, listed
+from irframe_builtins.chat.modality import Chat
 from irframe_builtins.parts.opening import parts_of
 from irframe_builtins.parts.records import gathered
 from irframe_builtins.parts.shapes import is_input
@@ -54,7 +55,7 @@ def read_saved(path: Path, files: Files) -> list[Any]:
     several = isinstance(saved, list) and all(
         isinstance(each, dict | list) and not _is_file(each) for each in saved
     )
-    return list(saved) if several else [saved]
+    return list(saved) if several and not Chat.recognises(saved) else [saved]
 
 
 def read_references(path: Path, instance: Any, files: Files) -> Any:

@@ -88,7 +88,8 @@ def open_members(
         if key_called(name, values) is None:
             raise InputError(f"In parts=: {unknown('part', name, values)}")
     whole, within = sort_frozen(frozen, values)
-    adapters = adapter.of_parts(instance) or [Adapter(adapter.model)] * len(values)
+    usual = adapter if adapter.outputs == "responses" else Adapter(adapter.model)
+    adapters = adapter.of_parts(instance) or [usual] * len(values)
     members = []
     for (key, value), own in zip(values.items(), adapters, strict=True):
         with in_part(key):

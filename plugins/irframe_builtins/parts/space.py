@@ -125,7 +125,7 @@ class PartsSpace(Space, Concepts):
             name
             for each in members
             for name in (
-                [title(each.key)] if each.frozen else [self.named(each, text) for text in each.space.held]
+                [self.title(each)] if each.frozen else [self.named(each, text) for text in each.space.held]
             )
         )
 
@@ -139,7 +139,10 @@ class PartsSpace(Space, Concepts):
         return twin
 
     def named(self, member: Member, text: str) -> str:
-        return f"{title(member.key)}: {text}"
+        return f"{self.title(member)}: {text}"
+
+    def title(self, member: Member) -> str:
+        return title(member.key)
 
     def wrapped(self, member: Member, concept: Concept) -> Concept:
         return InPart(member.key, concept)
@@ -240,7 +243,7 @@ class PartsSpace(Space, Concepts):
                 continue
             weight, error = trace.total(self._concepts_of(place))
             totals.append(
-                Effect(label=title(member.key), weight=weight, stderr=error, concept=InPart(member.key))
+                Effect(label=self.title(member), weight=weight, stderr=error, concept=InPart(member.key))
             )
             if member.varied:
                 alone = _Alone(oracle, self, place)

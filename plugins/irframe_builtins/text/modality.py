@@ -51,11 +51,13 @@ class Text(Modality):
     def open(self, instance: Any, context: Context) -> Space:
         from irframe_builtins.text.frozen import frozen_spans
         from irframe_builtins.text.offsets import OffsetsSpace
+        from irframe_builtins.text.prompts import PromptSpace
         from irframe_builtins.text.space import TextSpace
 
         if not isinstance(instance, str):
             raise InputError(f"Cannot explain {brief(instance, 80)} as a text, which is a str.")
         text, adapter = str(instance), context.adapter
         reads = adapter.reads if adapter.knows_reach else None
-        kind = OffsetsSpace if self.offsets else TextSpace
+        prompt = adapter.outputs == "responses" or context.spec.tokeniser.name == "nested"
+        kind = OffsetsSpace if self.offsets else PromptSpace if prompt else TextSpace
         return kind(text, context.spec.tokeniser, reads, frozen_spans(self.frozen or (), text))

@@ -11,7 +11,7 @@ from irframe.api.arrays import Array, Ints, pack_bits
 from irframe.api.choice import Choice
 from irframe.api.records import fingerprint
 from irframe.api.sampling import Geometry
-from irframe.api.space import MaskSpace, Oracle, Space, Task
+from irframe.api.space import MaskSpace, Oracle, Space, Stage, Task
 from irframe.errors import InputError, brief
 from irframe_builtins.text import phrases
 from irframe_builtins.text.frozen import Span, outside
@@ -57,11 +57,11 @@ class TextSpace(MaskSpace):
                 "The rest is truncated: the model never saw it, so it gets no credit.",
             )
 
-    def probe(self, oracle: Oracle, budget: int) -> Task[Space]:
+    def probe(self, oracle: Stage, budget: int) -> Task[Space]:
         if self.knows_reach or self.frozen:  # a probe cuts the text, frozen or not
             return self
         end = yield from detect_truncation(self.text, len(self), oracle, budget)
-        return self if end is None else TextSpace(self.text, self.tokeniser, lambda _: end)
+        return self if end is None else type(self)(self.text, self.tokeniser, lambda _: end)
 
     def follow_up(self, trace: Trace, oracle: Oracle, budget: int) -> Task[dict[str, Any]]:
         yield from ()

@@ -1,0 +1,1 @@
+"""Explaining a list of chat messages, as several inputs with one for each message."""
