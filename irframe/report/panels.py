@@ -97,10 +97,8 @@ def _bar(sheet: Sheet, start: float, end: float, y: float, kind: str) -> None:
 def legend(sheet: Sheet, explanation: Explanation) -> None:
     sheet.y += 6
     swatches(sheet, 0, sheet.y + 5.5)
-    beside = sheet.width > 300
-    sheet.y += 0 if beside else 14
-    said = f"the {wording.output(explanation)}; deeper colour is a larger effect"
-    sheet.paragraph(said, 8, indent=116 * beside, color=MUTED)
+    said = f"the {wording.output(explanation)}" + "; deeper colour is a larger effect" * (sheet.width > 400)
+    sheet.paragraph(said, 8, indent=116, color=MUTED)
     sheet.y += 2
 
 
@@ -110,10 +108,13 @@ def swatches(sheet: Sheet, left: float, y: float) -> None:
         sheet.text(x + 26, y, label, 8, ha="center")
 
 
-def shade(sheet: Sheet, x: float, y: float, width: float, size: float, up: bool, strength: float) -> None:
+def shade(
+    sheet: Sheet, x: float, y: float, width: float, size: float, up: bool, strength: float, clear: bool = True
+) -> None:
     colour, half = RAISES if up else LOWERS, 0.72 * size
-    sheet.box(x, y - half, width, 2 * half, colour, alpha=0.08 + 0.37 * strength)
-    sheet.line([(x, y + half), (x + width, y + half)], colour, 1.2, linestyle="-" if up else (0, (2, 1)))
+    sheet.box(x, y - half, width, 2 * half, colour, alpha=(0.08 + 0.37 * strength) / (1 if clear else 2))
+    if clear:
+        sheet.line([(x, y + half), (x + width, y + half)], colour, 1.2, linestyle="-" if up else (0, (2, 1)))
 
 
 def gallery(sheet: Sheet, captioned: Sequence[tuple[str, Array]], left: float, each: float) -> None:

@@ -9,7 +9,7 @@ from irframe.report.style import MUTED, PALETTE
 from irframe.report.view import View, view_of
 from irframe.results.explanation import Explanation
 
-_NARROWEST_BARS = 340  # points
+_NARROWEST, _NARROWEST_BARS = 250, 340  # points
 
 
 def plot(explanation: Explanation, ax: Axes | None = None) -> Figure:
@@ -19,7 +19,11 @@ def plot(explanation: Explanation, ax: Axes | None = None) -> Figure:
         return draw(lambda sheet: _whole(sheet, view), None)
     figure = root_of(ax)
     if not view.draw_on(ax):
-        draw(lambda sheet: _main_panel(sheet, view), ax, 150 if view.draw(Sheet(150)) else _NARROWEST_BARS)
+        draw(
+            lambda sheet: _main_panel(sheet, view),
+            ax,
+            _NARROWEST if view.draw(Sheet(_NARROWEST)) else _NARROWEST_BARS,
+        )
     return figure
 
 

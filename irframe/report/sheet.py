@@ -123,7 +123,7 @@ def room_in(ax: Axes) -> tuple[float, float]:
     dpi = root_of(ax).dpi
     ax.set_aspect("auto")
     ax.apply_aspect()
-    return ax.bbox.width * 72 / dpi, ax.bbox.height * 72 / dpi
+    return float(ax.bbox.width) * 72 / dpi, float(ax.bbox.height) * 72 / dpi
 
 
 def draw(lay_out: Callable[[Sheet], None], ax: Axes | None, narrowest: float = 420) -> Figure:

@@ -100,8 +100,12 @@ def pairs(explanation: Explanation) -> list[str]:
         half = margin(pair, write)
         size = write(abs(pair.weight)) + (half and f" (+/-{half})")
         names = joined([view_of(explanation).mention(label) for label in pair.labels])
-        sentences.append(f"{names}: {_RELATIONS[relation(pair)].format(size)}.")
+        sentences.append(f"{_opening(names)}: {_RELATIONS[relation(pair)].format(size)}.")
     return sentences
+
+
+def _opening(words: str) -> str:
+    return words[:1].upper() + words[1:]
 
 
 def _real_pairs(explanation: Explanation) -> list[Interaction]:
@@ -410,5 +414,5 @@ def ties(explanation: Explanation) -> list[str]:
             rivals = joined([quoted(rival) for rival in tie.rivals])
             said.append(f"Another sample could have picked {rivals} in place of {joined(labels)}.")
         elif len(labels) > 1:
-            said.append(f"{joined(labels)} are too close in size to rank.")
+            said.append(f"{_opening(joined(labels))} are too close in size to rank.")
     return list(dict.fromkeys(said))

@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 from matplotlib.figure import Figure
 from msgspec.structs import replace
+from skimage.data import astronaut
 
 import irframe
 from irframe.api.records import Packed
@@ -60,6 +61,16 @@ def test_the_three_largest_islands_are_the_regions_with_the_models_own_outputs()
         assert "raised most by the top left region and the bottom left region, and lowered most by" in text
 
 
+def test_a_small_mark_is_outlined_tightly_under_default_settings():
+    photo = astronaut()[::4, ::4].copy()
+    photo[20:33, 90:103] = (255, 0, 255)
+    mark = (photo == (255, 0, 255)).all(axis=2)
+    e = irframe.explain(lambda batch: (batch[:, mark] == (255, 0, 255)).all(axis=2).mean(axis=1), photo)
+    (region,) = e.details.effects
+    assert (region.concept.mask & mark).sum() / (region.concept.mask | mark).sum() > 0.7
+    assert e.details.shown > 0.8 and e.details.hidden < 0.2
+
+
 def test_colour_follows_the_weights_and_not_the_photo():
     model, tints = adding(islands()), []
     for photo in (NOISE, np.full_like(NOISE, (250, 20, 20))):
@@ -70,10 +81,10 @@ def test_colour_follows_the_weights_and_not_the_photo():
     assert (np.diff(by_worth) >= 0).all() and by_worth[0] < -50 and abs(by_worth[1]) < 1 and by_worth[-1] > 50
 
 
-def test_noise_alone_is_seldom_outlined():
+def test_noise_alone_is_not_outlined():
     rng = np.random.default_rng(0)
     explainer = irframe.Explainer(lambda batch: rng.normal(size=len(batch)), spec="lime", samples=300, **CUT)
-    assert sum(bool(explainer.explain(NOISE).details.effects) for _ in range(20)) <= 5
+    assert sum(bool(explainer.explain(NOISE).details.effects) for _ in range(20)) == 0
 
 
 @pytest.mark.parametrize(
@@ -82,7 +93,7 @@ def test_noise_alone_is_seldom_outlined():
 def test_the_two_pictures_never_take_queries_past_a_stated_number(settings):
     e = irframe.explain(adding(islands()), NOISE, **CUT | settings)
     assert e.queries <= 200 and (e.details.shown is not None or not e.anchored)
-    assert all("Just these regions shown" in text for text in views(e)[1:4])
+    assert all("Just these shown" in text for text in views(e)[1:4])
 
 
 def test_an_altered_output_of_a_picture_does_not_verify():

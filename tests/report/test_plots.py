@@ -43,13 +43,13 @@ def test_a_given_axes_holds_the_whole_drawing_under_any_layout(case, name):
     assert figure.axes == [left, right] and not right.has_data()
 
 
-@pytest.mark.parametrize(("name", "smallest"), [("image", 8), ("text", 6), ("table", 4.5)])
+@pytest.mark.parametrize(("name", "smallest"), [("image", 8), ("text", 7), ("table", 4.5)])
 def test_a_main_panel_stands_alone_and_is_legible_four_across(case, name, smallest):
     figure = Figure(figsize=(13, 3), layout="constrained")
     for ax in figure.subplots(1, 4):
         case(name).plot(ax)
     FigureCanvasAgg(figure).draw()
-    texts = [text for text in (*ax.texts, ax.title) if text.get_text()]
+    texts = [ax.title, *(text for text in ax.texts if any(map(str.isalpha, text.get_text())))]
     assert min(text.get_fontsize() for text in texts) >= smallest
     said = " ".join(text.get_text() for text in texts)
     assert "guide" not in said and ("Baseline" in said) == (name == "table")

@@ -1,6 +1,7 @@
 """Equal words and phrases in the views of a text."""
 
 import pytest
+from msgspec.structs import replace
 
 import irframe
 from irframe_builtins.text.names import numbered, occurrence
@@ -30,6 +31,34 @@ def test_equal_words_are_told_apart_in_every_view():
 )
 def test_a_word_is_counted_among_its_equals(text, span, number):
     assert occurrence(text, *span) == number
+
+
+@pytest.mark.parametrize("padding", ["", " and so on, as we have all come to expect from this director"])
+@pytest.mark.parametrize("phrase", ["not bad", "over the top", "a complete waste of time"])
+def test_a_phrase_that_acts_as_one_has_one_bar(phrase, padding):
+    def model(texts):
+        return [0.6 * (set(phrase.split()) <= set(text.split())) + 0.2 * ("film" in text) for text in texts]
+
+    e = irframe.explain(model, f"film is {phrase}{padding}")
+    (found,) = e.details.effects
+    assert (found.label, found.weight) == (phrase, pytest.approx(0.6, abs=0.03))
+    assert all(f'raised most by "{phrase}" and "film"' in text for text in views(e)[:4])
+    assert f"[{phrase}]+" in str(e) and irframe.verify(irframe.Explanation.from_json(e.to_json()), model)
+
+
+@pytest.mark.parametrize("join", [sum, max], ids=["each adds", "either is enough"])
+def test_neighbours_that_do_not_need_each_other_stay_apart(join):
+    e = irframe.explain(
+        lambda texts: [join(["rude" in it, "filthy" in it]) for it in texts], "a rude filthy inn"
+    )
+    assert e.details is None and "[rude]+ [filthy]+" in str(e)
+
+
+def test_a_large_but_uncertain_word_is_shaded_without_an_arrow():
+    e = irframe.explain(lambda texts: [("good" in it) + 0.9 * ("fun" in it) for it in texts], "good old fun")
+    e = replace(e, effects=[e.effects[0], replace(e.effects[1], stderr=1.0)])
+    assert "[good]+ old fun" in str(e) and e.to_html().count('class="raises unclear"') == 1
+    assert all("without an arrow is uncertain" in text for text in views(e)[1:])
 
 
 def test_ordinals():

@@ -13,8 +13,8 @@ from irframe_builtins.image import regions
 from irframe_builtins.image.records import Picture, Region, Regions
 
 _FINE = 256  # a smaller image is traced at this size, so that outlines follow the edges of its pixels
-_PALE, _CONTRAST = 222, 22  # the grey photo's mean and deviation, however dark the photo is
-_COVER, _GAMMA = 0.8, 1.4  # of the deepest colour; and how weak effects fade, as most are noise
+_PALE, _CONTRAST = 214, 27  # the grey photo's mean and deviation, however dark the photo is
+_COVER, _GAMMA = 0.8, 1.2  # of the deepest colour; and how weak effects fade, as most are noise
 
 
 class Outline(NamedTuple):
@@ -58,7 +58,7 @@ class Pictures:
 
     def gallery(self) -> list[tuple[str, Array]]:
         """The image, then with just the outlined regions shown, and hidden. A caption has the model's own output."""
-        found, these = self._found, "this region" if len(self._found.effects) == 1 else "these regions"
+        found, these = self._found, "this" if len(self._found.effects) == 1 else "these"
         cases: list[tuple[str, float | None, Bools]] = [
             ("The image", self._explanation.prediction, np.ones_like(self._seen))
         ]

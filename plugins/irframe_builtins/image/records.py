@@ -58,6 +58,10 @@ class Region(Record, Concept, frozen=True, tag="region"):
         centre: Floats = np.array([rows + 0.5, columns + lengths / 2]) @ lengths / self.area / self.shape
         return centre
 
+    def holds(self, segment: Any) -> bool:
+        """Whether a segment is one of those that it was joined from."""
+        return bool(segment.runs.array[0, 0] in self.runs.array[:, 0])
+
     def extent(self, subject: Any) -> Bools:
         return self.mask.ravel()
 

@@ -1,7 +1,7 @@
 """Joining neighbouring segments into the few regions that the views speak of.
 
-A region is a connected part of the heatmap that lies above one level, as an island is on a map. It is picked for its
-size, so it must stand clear of the noise by more than that choice could have added.
+A sample often shows that an area matters, and not which of its segments does. So each weight is moved towards those
+around it, as far as its interval allows. A region is then a connected part that lies above one level.
 """
 
 import math
@@ -9,6 +9,7 @@ from collections.abc import Callable, Sequence
 from typing import cast
 
 import numpy as np
+from scipy.sparse import coo_array, csgraph
 
 from irframe import Effect, Explanation, Floats, Ints
 from irframe.api.records import Packed
@@ -16,10 +17,11 @@ from irframe_builtins.image.records import Picture, Region, place
 
 MOST = 3
 _FEW = 16  # so few segments are parts that someone chose, and each stands alone
-_EDGE = 0.25  # of the deepest colour: where a region ends
+_EDGE = 0.33  # of the deepest colour: where a region ends
 _LARGEST = 0.3  # of the image: the level rises until no more than this is above it
 _LEAST = 0.15  # of the largest region's weight
-_LUCK = 1.0  # standard errors: about what noise adds to a segment that is picked for its sign and size
+_NEAR = 0.06  # of the image's side: the reach of that average
+_FITS = 0.05  # a surrogate that captures less of held-out answers has found nothing to join
 
 
 def label_map(picture: Picture, regions: Sequence[Region]) -> Ints:
@@ -50,10 +52,7 @@ def strengths(explanation: Explanation) -> Floats:
     weights, areas = np.array([effect.weight for effect in explanation.effects]), _areas(explanation)
     if not weights.any() or _stand_alone(explanation):
         return np.asarray(weights / (np.abs(weights).max(initial=0) or 1))
-    densities = weights / areas
-    # A speck must not set the scale for the rest.
-    deepest = _level(np.abs(densities), areas * (weights != 0), 0.01 * explanation.subject.size)
-    return np.asarray(densities / deepest).clip(-1, 1)
+    return _scaled(weights / areas, areas, explanation.subject.size)
 
 
 def find(
@@ -62,17 +61,18 @@ def find(
     """The leading regions, each with its places in `effects`. `total` gives the weight and error of some of those."""
     effects, segments = explanation.effects, segments_of(explanation)
     alone = _stand_alone(explanation)
-    found = []
-    for group in [[rank] for rank in range(len(effects))] if alone else _connected(explanation):
-        weight = sum(effects[rank].weight for rank in group)
+    groups = [[rank] for rank in range(len(effects))] if alone else _connected(explanation)
+    weighed = [(sum(effects[rank].weight for rank in group), group) for group in groups]
+    weighed.sort(key=lambda each: -np.float32(abs(each[0])))  # equal but for rounding, they keep their order
+    found: list[tuple[float, float, list[int]]] = []
+    for weight, group in weighed:
+        if len(found) == MOST or abs(weight) <= (0.02 if alone else _LEAST) * abs(weighed[0][0]):
+            break
         error = (
             total(group)[1] if total and group[1:] else math.hypot(*(effects[rank].stderr for rank in group))
         )
-        luck = 0 if alone else _LUCK * sum(effects[rank].stderr for rank in group)
-        if abs(weight) - luck > 2 * error:
+        if abs(weight) > 2 * error:
             found.append((weight, error, group))
-    found.sort(key=lambda each: -np.float32(abs(each[0])))  # equal but for rounding, they keep their order
-    found = [each for each in found[:MOST] if abs(each[0]) >= (0.02 if alone else _LEAST) * abs(found[0][0])]
     regions = [_joined([segments[rank] for rank in group]) for *_, group in found]
     return [
         (Effect(label=_name(region, regions), weight=weight, stderr=error, concept=region), group)
@@ -94,6 +94,25 @@ def _areas(explanation: Explanation) -> Ints:
     return np.array([segment.area for segment in segments_of(explanation)])
 
 
+def _scaled(densities: Floats, areas: Ints, size: int) -> Floats:
+    """To -1..1, where a speck does not set the scale for the rest."""
+    deepest = _level(np.abs(densities), areas * (densities != 0), 0.01 * size)
+    return np.asarray(densities / (deepest or 1)).clip(-1, 1)
+
+
+def _evened(explanation: Explanation) -> Floats:
+    """The strengths, each as near to those around it as its interval allows."""
+    picture, areas = cast(Picture, explanation.subject), _areas(explanation)
+    centres = np.array([segment.centre for segment in segments_of(explanation)]) * picture.shape
+    weights, (low, high) = (
+        np.array([each.weight for each in explanation.effects]),
+        np.transpose([each.interval for each in explanation.effects]),
+    )
+    side = math.sqrt(areas[weights != 0].sum())
+    near = np.exp(-0.5 * sum(np.subtract.outer(each, each) ** 2 for each in centres.T) / (_NEAR * side) ** 2)
+    return _scaled((near @ weights / (near @ areas)).clip(low / areas, high / areas), areas, picture.size)
+
+
 def _level(sizes: Floats, areas: Ints, area: float) -> float:
     """The size that the largest reach, if they are to cover so much."""
     order = np.argsort(-sizes)
@@ -102,9 +121,9 @@ def _level(sizes: Floats, areas: Ints, area: float) -> float:
 
 
 def _connected(explanation: Explanation) -> list[list[int]]:
-    from scipy.sparse import coo_array, csgraph
-
-    picture, strength = cast(Picture, explanation.subject), strengths(explanation)
+    if explanation.fidelity.r2 < _FITS or not any(effect.weight for effect in explanation.effects):
+        return []
+    picture, strength = cast(Picture, explanation.subject), _evened(explanation)
     crowded = _level(np.abs(strength), _areas(explanation), _LARGEST * picture.size)
     # The margin keeps segments together that are equal but for rounding.
     signs = np.sign(strength) * (np.abs(strength) >= 0.999 * max(_EDGE, crowded))

@@ -49,6 +49,7 @@ class ImageView(View):
             interactions=[
                 replace(pair, labels=(renamed(pair.labels[0]), renamed(pair.labels[1])))
                 for pair in e.interactions
+                if not any(all(map(cast(Region, each.concept).holds, pair.concepts)) for each in effects)
             ],
             warnings=list(map(renamed, e.warnings)),
             tree=[replace(node, label=renamed(node.label)) for node in e.tree],

@@ -21,7 +21,7 @@ def shaded(sheet: Sheet, pieces: list[passages.Piece]) -> None:
     size, after_words = 10.5, False
     for paragraph in passages.paragraphs(pieces):
         units = [
-            piece._replace(text=word, signed=place == len(cut))
+            piece._replace(text=word, signed=place == len(cut) and piece.clear)
             for piece in paragraph
             if (cut := words(drawable(piece.text.replace("\t", "    ")), sheet.width - 10, size))
             for place, word in enumerate(cut, 1)
@@ -45,9 +45,9 @@ def _width(unit: passages.Piece, size: float) -> float:
 def _word(sheet: Sheet, x: float, y: float, unit: passages.Piece, mark: str, size: float) -> None:
     width = _width(unit, size)
     if unit.weight:
-        shade(sheet, x, y, width, size, unit.weight > 0, unit.strength)
+        shade(sheet, x, y, width, size, unit.weight > 0, unit.strength, unit.clear)
     if not unit.text.isspace():
-        sheet.text(x + 1.5 * bool(unit.weight), y, mark + unit.text, size)
+        sheet.text(x + 1.5 * bool(unit.weight and unit.clear), y, mark + unit.text, size)
     if unit.weight and unit.signed:
         sheet.text(x + width - 1, y - 3.5, ("▲" if unit.weight > 0 else "▼") + unit.number, 6, ha="right")
 

@@ -13,6 +13,7 @@ from irframe_builtins.text.records import Text, Token
 
 GAP = " [...] "
 _CONTEXT = 60  # characters kept on each side of a reason, when a text is too long to show
+_LARGE = 0.4  # of the largest weight
 _LINE = 30  # a line break takes the room of this many characters
 
 
@@ -25,12 +26,21 @@ class Piece(NamedTuple):
     """Whether its sign follows it. Of a phrase that is cut into words, only the last has it."""
     number: str = ""
     """Which of several equal words it is."""
+    clear: bool = True
+    """Whether it is a reason. Otherwise it is as large as one, but its interval reaches zero."""
 
 
 def pieces(explanation: Explanation, characters: int, marks: int) -> list[Piece]:
     """At most about `characters` of the text, around its main reasons, with at most `marks` spans shaded."""
     assert isinstance(explanation.subject, Text)
     text, found = explanation.subject.text, wording.reasons(explanation)
+    clear, largest = len(found), max((abs(effect.weight) for effect in explanation.effects), default=0)
+    reasons = set(map(id, found))
+    found += [
+        each
+        for each in explanation.effects
+        if id(each) not in reasons and abs(each.weight) > _LARGE * largest
+    ]
     # Every reason's first occurrence comes before any second, so that a common word cannot crowd out the rest.
     spans = sorted(
         (occurrence, rank, start, end)
@@ -55,12 +65,17 @@ def pieces(explanation: Explanation, characters: int, marks: int) -> list[Piece]
         words = GAP if owner == hidden else printable(text[start:end].replace("\r\n", "\n"), keep="\n\t")
         weight = found[owner].weight if owner >= 0 else 0.0
         number = names.split(found[owner].label, text)[1][:-2] if owner >= 0 else ""
-        cut.append(Piece(words, weight, abs(weight / found[0].weight) if weight else 0.0, number=number))
+        cut.append(Piece(words, weight, abs(weight) / (largest or 1), number=number, clear=owner < clear))
     return cut
 
 
 def key(cut: list[Piece]) -> str:
-    return "A small number says which of several equal words it is." * any(piece.number for piece in cut)
+    notes = [
+        "A small number says which of several equal words it is."
+        * any(each.number and each.clear for each in cut),
+        "Shading without an arrow is uncertain." * any(not each.clear for each in cut),
+    ]
+    return " ".join(filter(None, notes))
 
 
 def paragraphs(cut: list[Piece]) -> list[list[Piece]]:

@@ -49,8 +49,17 @@ class TextView(View):
         effects.sort(key=lambda effect: -np.float32(abs(effect.weight)))
         ranks = {id(effect): rank for rank, effect in enumerate(effects, 1)}
         tied = [[ranks.get(id(e.effects[rank - 1])) for rank in tie.ranks] for tie in e.ties]
+        warnings = e.warnings
+        for tie in e.ties:  # a warning lists the first few
+            listed = [e.effects[rank - 1] for rank in tie.ranks[:6]]
+            old, new = "; ".join(each.label for each in listed), "; ".join(self.labels(listed))
+            warnings = [
+                warning.replace(f": {old}", f": {new}") if "tied" in warning else warning
+                for warning in warnings
+            ]
         return replace(
             e,
+            warnings=warnings,
             effects=[replace(effect, label=self._named(effect.label, effect.concept)) for effect in effects],
             ties=[
                 replace(tie, ranks=tuple(filter(None, new))) for tie, new in zip(e.ties, tied, strict=True)
@@ -111,7 +120,7 @@ class TextView(View):
 def marked(pieces: list[passages.Piece]) -> rich.text.Text:
     text = rich.text.Text()
     for piece in pieces:
-        if piece.weight:
+        if piece.weight and piece.clear:
             sign, colour = ("+", RAISES) if piece.weight > 0 else ("-", LOWERS)
             text.append(f"[{piece.text}]{sign}", f"bold {colour}")
         else:
