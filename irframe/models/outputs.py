@@ -75,6 +75,7 @@ def as_matrix(raw: Any, count: int, shown: Callable[[int], str]) -> Floats:
             f"The model must return numbers, of shape (n,) or (n, c), not {brief(raw)}. If those are class labels, "
             f"name them all in classes=. {SEE_RECIPES} Its batch began with {shown(0)}."
         ).quoting(brief(raw)) from None
+    matrix = matrix[..., 0] if matrix.shape[2:] == (1,) else matrix  # as a forecast of one channel is
     if matrix.ndim > 2 or len(matrix) != count or not matrix.size:
         raise ModelError(
             f"For {count:,} inputs the model returned shape {matrix.shape}, not ({count},) or ({count}, c). "

@@ -84,6 +84,10 @@ def test_a_forecasters_target_is_its_horizon():
 
     explainer = irframe.Explainer(forecast, DATA)
     assert explainer.explain(WINDOW, 1).effects[0].label == "channel 0 at step 22"
+    assert (
+        irframe.explain(lambda batch: batch[:, -3:, :1], WINDOW, DATA, target=1).effects[0].concept.start
+        == 22
+    )
     both = explainer.explain(WINDOW, [0, 2])
     assert [e.effects[0].concept.start for e in both] == [21, 23]
     assert irframe.verify(saved(both[1]), forecast, data=DATA)
@@ -138,7 +142,7 @@ def test_frames_keep_their_names_types_and_the_windows_times(zone):
 
     window, data = typed(WINDOW, "2024-03-30 12:00"), [typed(each, "2023-01-01") for each in DATA]
     model = Recorder(lambda frames: [each["temp"][each.index.hour == 15].sum() for each in frames])
-    e = irframe.explain(model, window[NAMES[::-1]], data, max_queries=500)
+    e = irframe.explain(model, window[NAMES[::-1]].rename(columns={"temp": " Temp"}), data, max_queries=500)
     assert e.effects[0].label == "temp at 2024-03-30 15:00" + "+00:00" * bool(zone)  # the clocks change
     for seen in model.seen[::50]:
         assert seen.index.equals(window.index) and seen.dtypes.equals(window.dtypes)

@@ -92,12 +92,16 @@ def _stacked(windows: Any) -> tuple[Array, tuple[Hashable, ...] | None]:
 
 
 def _order(columns: tuple[Hashable, ...], wanted: tuple[Hashable, ...], whose: str) -> list[int]:
-    if set(columns) != set(wanted):
+    """Names are matched as they are spelt or, failing that, without their case and the spaces around them."""
+    own, theirs = list(columns), list(wanted)
+    if set(own) != set(theirs):
+        own, theirs = ([str(name).strip().casefold() for name in each] for each in (columns, wanted))
+    if set(own) != set(theirs) or not len(own) == len(theirs) == len(set(own)):
         raise InputError(
             f"{whose} has the channels {listed(columns)}, and the reference windows have {listed(wanted)}. "
             "Give all the same ones."
         )
-    return [columns.index(name) for name in wanted]
+    return [own.index(name) for name in theirs]
 
 
 def _mismatch(own: tuple[int, ...], theirs: tuple[int, ...]) -> str:

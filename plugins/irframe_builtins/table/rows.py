@@ -182,4 +182,5 @@ def _check_width(count: int, width: int) -> None:
 
 def _not_one_row(row: Any, count: int | None) -> InputError:
     found = brief(row, 80) if count is None else f"{count:,} rows. Use explain_many for several"
-    return InputError(f"With data=, the instance must be one row, not {found}.")
+    window = " If they are a window of a series, data= is a list of such windows." * bool(count)
+    return InputError(f"With data=, the instance must be one row, not {found}.{window}")
