@@ -93,7 +93,7 @@ def _stacked(windows: Any) -> tuple[Array, tuple[Hashable, ...] | None]:
 
 def _order(columns: tuple[Hashable, ...], wanted: tuple[Hashable, ...], whose: str) -> list[int]:
     """Names are matched as they are spelt or, failing that, without their case and the spaces around them."""
-    own, theirs = list(columns), list(wanted)
+    own, theirs = list[Any](columns), list[Any](wanted)
     if set(own) != set(theirs):
         own, theirs = ([str(name).strip().casefold() for name in each] for each in (columns, wanted))
     if set(own) != set(theirs) or not len(own) == len(theirs) == len(set(own)):
