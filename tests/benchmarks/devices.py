@@ -60,12 +60,14 @@ def host_time(masks, repeats):
             explainer.engine.scheduler().finish(explainer.engine.oracle(space).outputs(points))
 
         calls = {"whole": partial(explainer.explain, image), "open": partial(explainer.engine.open, image)}
+        calls["ols"] = partial(irframe.explain, model, image, samples=masks, surrogate="ols")
         ms = in_turn(calls | {"ask": ask}, repeats)
         with Device() as device:
             explainer.explain(image)
         rows[name] = {
             "ms in all": ms["whole"],
-            "of that, to segment and prepare": ms["open"],
+            "with ols": ms["ols"],
+            "to segment and prepare": ms["open"],
             "us a query, to ask": 1000 * ms["ask"] / masks,
             "kB sent once": sum(size for what, size in device.log if what == "waited") / 1000,
             "bytes a query": sum(size for what, size in device.log if what == "sent") / masks,
@@ -107,11 +109,10 @@ def against_captum(masks, repeats):
         return chances[: len(batch)]
 
     options = {"feature_mask": torch.tensor(labels)[None, None], "n_samples": masks, "target": 0}
-    calls = {
-        "irframe": partial(
-            irframe.explain, model, tensor, segmenter={"name": "given", "labels": labels}, samples=masks
-        )
-    }
+    ours = partial(
+        irframe.explain, model, tensor, segmenter={"name": "given", "labels": labels}, samples=masks
+    )
+    calls = {"irframe, lime preset": partial(ours, spec="lime"), "irframe, defaults": ours}
     for size in (8, 128):
         calls[f"captum, batches of {size}"] = partial(
             Lime(model).attribute, tensor[None], perturbations_per_eval=size, **options

@@ -81,7 +81,7 @@ class ImageView(View):
         e, found = self.explanation, self.found
         if found.shown is None or found.hidden is None:
             return None
-        these = joined([self.mention(effect.label) for effect in self.told.effects[: len(found.effects)]])
+        these = joined([self.mention(effect.label) for effect in found.effects])
         return said(
             f"With just {these} shown, the {wording.output(e)} is {wording.amount(e, found.shown)}. "
             f"With just {'those' if found.effects[1:] else 'that'} hidden, it is {wording.amount(e, found.hidden)}."
