@@ -15,6 +15,7 @@ NAMES = (
     "noise",
     "curves",
     "series",
+    "parts",
     "components",
     "devices",
 )
