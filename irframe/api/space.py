@@ -1,7 +1,7 @@
 """What the engine asks of one instance: the points around it, their inputs to the model, and its concepts."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Generator, Hashable, Sequence
+from collections.abc import Generator, Hashable, Mapping, Sequence
 from functools import cache
 from typing import Any, Protocol, Self, TypeAlias, TypeVar
 from weakref import WeakMethod
@@ -108,6 +108,8 @@ class Space(ABC):
     parents: Ints | None = None
     """If `probe` gave it after a first explanation: for each coordinate, the one that it is part of in that space.
     An adaptive sampler then goes on from the first explanation's points."""
+    recipe: Mapping[str, str] = {}
+    """A sampler and a surrogate that suit this instance better. Unless any were chosen, it is opened anew with them."""
     coarser = "Use fewer concepts."
     """The advice when there are too many."""
 

@@ -56,7 +56,11 @@ class Dispatcher:
             spec = self.spec.replace(**changes).resolve(name, adapter.defaults)
             context = context._replace(spec=spec, adapter=adapter)
         with blame(f"The modality {name!r}", PluginError):
-            return Opened(modality.open(instance, context), context.spec, name)
+            space = modality.open(instance, context)
+        chosen = {*self.spec.settings(), *changes, *context.adapter.defaults}
+        if space.recipe and chosen.isdisjoint(["preset", *space.recipe]):
+            return self.open(instance, adapter, **changes, **space.recipe)
+        return Opened(space, context.spec, name)
 
     def identify(self, instance: Any) -> Value:
         """The user's own key for an instance, if that much of it can be read."""

@@ -69,6 +69,10 @@ def _in_order(
                 spec = job.engine.spec_for(
                     outcome.modality, job.engine.model.responder if outcome.response else None
                 )
+                if (
+                    spec.surrogate != outcome.spec.surrogate and not job.engine.spec.surrogate
+                ):  # a space's recipe
+                    spec = spec.replace(sampler=outcome.spec.sampler, surrogate=outcome.spec.surrogate)
                 yield outcome if outcome.spec is spec else replace(outcome, spec=spec)
             elif isinstance(outcome, Failure):
                 if not keep_going:

@@ -303,7 +303,7 @@ def _trust(instances: pd.DataFrame) -> str:
         if margin > 1e-9
         else "typically exactly"
     )
-    return f"the reasons share out how far each prediction is from the average, {how}"
+    return f"the reasons share out how far each prediction is from its baseline, {how}"
 
 
 def _raised(target: Value) -> str:

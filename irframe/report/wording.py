@@ -295,8 +295,10 @@ def _trust(explanation: Explanation) -> str:
     if explanation.shapley:
         average, noise = numerals_for(explanation)(explanation.intercept), _noise(explanation)
         how = (f", each to within {noise}" if noise else " exactly") + f", but {caution}" * bool(warned)
-        start = f"the average over the data{_without(explanation)} is {average}"
-        return f"{start}, and the reasons share out the difference{how}"
+        start = (
+            f"the average over the data{_without(explanation)}" if averaged(explanation) else "the baseline"
+        )
+        return f"{start} is {average}, and the reasons share out the difference{how}"
     grade = "a good" if r2 >= 0.8 else "a fair" if r2 >= 0.5 - 1e-9 else "a poor"
     return (
         f"this explanation is {grade} guide, capturing {share(r2)} of the model's behaviour on similar cases"
@@ -310,13 +312,19 @@ def _noise(explanation: Explanation) -> str:
     return margin(widest, numerals_for(explanation)) if widest else ""
 
 
+def averaged(explanation: Explanation) -> bool:
+    """Whether the baseline is a mean over reference data."""
+    return explanation.shapley and explanation.provenance.data is not None
+
+
 def _without(explanation: Explanation) -> str:
     return (emptied := view_of(explanation).emptied) and f" with {emptied} removed"
 
 
 def baseline(explanation: Explanation) -> str:
-    if explanation.shapley:
-        return "average" + (name(_without(explanation), 30) or " over the data")
+    if averaged(explanation):
+        emptied = view_of(explanation).emptied
+        return f"average without {name(emptied, 16)}" if emptied else "average over the data"
     return "average of similar cases" if explanation.tree else view_of(explanation).absent
 
 
@@ -327,13 +335,13 @@ def key(explanation: Explanation) -> str:
             f"Each bar shows how far one answer on this case's path through the tree moves the {output(explanation)}, "
             "starting from its average over similar cases."
         )
-    if explanation.shapley and (emptied := view_of(explanation).emptied):
+    if averaged(explanation) and (emptied := view_of(explanation).emptied):
         return (
             f"The baseline is the model's average {output(explanation)} over the data{_without(explanation)}. A bar "
             f"shows how far a piece of {emptied} moves it, compared with its removal; or how far one of this case's "
             "values does, compared with those that the data has. The bars add up to the prediction."
         )
-    if explanation.shapley:
+    if averaged(explanation):
         return (
             f"The baseline is the model's average {output(explanation)} over the data. Each bar shows how far this "
             f"case's value of one {view_of(explanation).noun} moves it, compared with the values that the data has. "

@@ -177,13 +177,18 @@ def _verify_cells(cells: Any, evidence: Evidence, rng: object) -> None:
         )
 
 
+def _reads_rows(modalities: tuple[str, ...]) -> bool:
+    """A generic modality holds others, and gives its points in whichever form its components read."""
+    return all(installed()[name].points == "rows" or installed()[name].generic for name in modalities)
+
+
 def _sampler_inputs(component: Any, example: Any) -> Iterator[tuple[Any, ...]]:
     modalities = serves("sampler", capabilities_of("sampler", component))
     if "table" in modalities:
         table = _table()
         for about, row in _rows(table):
             yield about, Locality(row, table), Draws(count=128, room=255, budget=256)
-    if any(installed()[name].points == "masks" for name in modalities):
+    if not _reads_rows(modalities):
         for concepts in (1, 4, 40):
             around = Locality(np.ones(concepts, bool), geometry_of=partial(Geometry.in_a_row, concepts))
             yield f"{concepts} concept(s)", around, Draws(count=128, room=255, budget=256)
@@ -216,7 +221,7 @@ def _verify_sample(sample: Any, around: Locality, draws: Draws) -> None:
 def _surrogate_inputs(component: Any, example: Any) -> Iterator[tuple[Any, ...]]:
     parts = tuple(slice(32 * index, 32 * index + 32) for index in range(REPLICATES))
     modalities = serves("surrogate", capabilities_of("surrogate", component))
-    if all(installed()[name].points == "rows" for name in modalities):
+    if _reads_rows(modalities):
         for about, row in _rows(_table()):
             yield about, _mixed_design(row, parts), _rng()
         return

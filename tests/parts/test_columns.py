@@ -161,3 +161,24 @@ def test_the_surrogate_predicts_other_rows_by_their_words():
 def test_a_bad_text_setting_is_refused_before_any_query(settings, message):
     with pytest.raises(irframe.IrframeError, match=message):
         irframe.explain(never, ROW, DATA, **settings)
+
+
+def test_a_model_that_takes_only_whole_notes_is_told_how_to_keep_them():
+    known = dict.fromkeys(DATA["note"], 1.0)
+    with pytest.raises(irframe.IrframeError, match=r"KeyError.*words of note.*categorical="):
+        irframe.explain(lambda rows: [known[note] for note in rows["note"]], DATA[:1], DATA)
+
+
+def test_a_row_with_a_text_may_itself_be_a_part():
+    def model(batch):
+        return risk(batch["row"]) + ["urgent" in title for title in batch["title"]]
+
+    e = irframe.explain(model, {"row": ROW, "title": "very urgent"}, {"row": DATA})
+    refund = words(e)["row: note: refund"]
+    assert (refund.concept.part, refund.concept.columns, refund.weight) == (
+        "row",
+        ("note",),
+        pytest.approx(0.5),
+    )
+    assert all("with note and title removed" in text and MARKER not in text for text in views(e)[:4])
+    assert irframe.Explanation.from_json(e.to_json()) == e

@@ -162,7 +162,7 @@ def test_a_window_and_a_row_keep_their_reference_cases_side_by_side():
     window[5, 0] = 4
     e = irframe.explain(lambda batch: batch[0][:, 5, 0] * batch[1][:, 0], [window, [1.0]], [windows, rows])
     assert e.intercept == pytest.approx(1, abs=0.25)  # the mean square, where unrelated cases would give 0
-    assert e.effects[0].concept.part == 0 and e.effects[0].concept.mask[5, 0]
+    assert next(each.concept for each in e.effects if each.concept.part == 0).mask[5, 0]
 
 
 def test_a_list_of_windows_is_still_the_data_of_one_window():

@@ -1,11 +1,15 @@
 """Several texts, and lists of strings."""
 
+from itertools import compress
+
 import numpy as np
 import pytest
 
 import irframe
+from tests.benchmarks.parts import measure
 from tests.parts.truth import by_label, never, shapley, totals
-from tests.recording import Recorder
+from tests.recording import Recorder, two_classes
+from tests.views import views
 
 PAIR = {"query": "red wine price", "passage": "a glass of red wine"}
 PASSAGES = [f"Passage {number} says little." for number in range(40)]
@@ -136,3 +140,48 @@ def test_a_function_that_expects_one_instance_at_a_time_is_told_what_it_gets():
         irframe.explain(lambda batch: [overlap(**each) for each in batch], PAIR)
     with pytest.raises(irframe.IrframeError, match="explain_many"):
         irframe.explain(lambda texts: [len(text.split()) for text in texts], ["one text", "another"])
+
+
+def hard_pair():
+    """Any of three words answers the query, and each other word dilutes the answer."""
+    query, passage = [f"q{at}" for at in range(4)], [f"p{at}" for at in range(8)]
+
+    def score(one, other):
+        answered = "q0" in one and any(word in other for word in ("p1", "p4", "p6"))
+        return np.tanh(4 * answered / (1 + len(other)) + 0.1 * len(one))
+
+    def value(flags):
+        return score(list(compress(query, flags)), list(compress(passage, flags[4:])))
+
+    def model(batch):
+        return [score(one.split(), other.split()) for one, other in zip(*batch, strict=True)]
+
+    return model, [" ".join(query), " ".join(passage)], None, shapley(value, 12)
+
+
+def test_intervals_hold_the_shapley_values_and_their_totals_where_parts_act_together():
+    found = measure(hard_pair(), range(30)).mean()
+    assert found["intervals that hold"] > 0.9 and found["of the totals"] > 0.85
+    assert found["relative squared error"] < 0.01
+
+
+def test_the_spec_says_which_estimator_each_instance_got():
+    model, long, _, _ = hard_pair()
+    explainer = irframe.Explainer(model)
+    many = explainer.explain_many([long, ["q0", "p1"], [long[0] + " q" * 8, ""]])
+    assert [each.spec.surrogate.name for each in many] == ["shapley", "smooth", "smooth"]
+    assert many[0] == explainer.explain(long) and all(irframe.verify(each, model) for each in many)
+    assert not any("the data" in text for text in views(many[0]))
+    assert irframe.explain(model, long, max_queries=100).spec.surrogate.name == "smooth"
+    assert irframe.explain(model, long, surrogate="smooth").spec.sampler.name == "contiguous"
+    assert irframe.explain(model, long, frozen=[0], surrogate="shapley").shapley
+
+
+def test_rules_give_a_counterfactual_that_the_model_confirms():
+    def model(batch):
+        return two_classes([0.9 if each > 0.9 else 0.1 for each in reranker(batch)])
+
+    e = irframe.explain(model, PAIR, spec="rules")
+    changed = e.counterfactuals[0].instance
+    assert model({part: [text] for part, text in changed.items()}).argmax() != e.decision
+    assert all("passage" in text for text in views(e))

@@ -18,10 +18,12 @@ from irframe import (
     Oracle,
     Space,
     Spec,
+    Stage,
     Task,
     Trace,
 )
 from irframe.api.records import fingerprint
+from irframe.errors import ModelError, listed
 from irframe_builtins.parts.mixed import MixedSpace
 from irframe_builtins.parts.opening import in_part
 from irframe_builtins.parts.rows import OTHERS, Word, WordedRow
@@ -141,6 +143,20 @@ class WordedSpace(MixedSpace):
 
     def fingerprint(self) -> str:
         return fingerprint(self.table.fingerprint())
+
+    def probe(self, oracle: Stage, budget: int) -> Task[Space]:
+        emptied = self.locality.instance.copy()
+        emptied[self.starts[1] :] = 0
+        yield from oracle.outputs(self.locality.instance[None])
+        try:
+            yield from oracle.outputs(emptied[None])
+        except ModelError as error:
+            error.args = (
+                f"{str(error).rstrip('.')}. The words of {listed(self.codecs)} were removed, as it was taken for "
+                "free text. If the model takes only whole values there, name it in categorical=.",
+            )
+            raise
+        return (yield from super().probe(oracle, budget))
 
     def follow_up(self, trace: Trace, oracle: Oracle, budget: int) -> Task[dict[str, Any]]:
         fields = yield from super().follow_up(trace, oracle, budget)

@@ -1,4 +1,4 @@
-"""Parts of which some have reference data, as one table.
+"""Parts as one table, as when some have reference data.
 
 An absent column takes a reference row's value, and an absent word is removed. So a word is a column that is 1 in the
 instance and 0 in every reference row, and a table's sampler and surrogate give the Shapley values of both at once.
@@ -14,6 +14,7 @@ from irframe.api.records import fingerprint
 from irframe_builtins.parts.records import Form
 from irframe_builtins.parts.space import Member, PartsSpace
 
+MOST_QUERIES = 2048  # by default, without reference data
 _PRESENCE = Column("presence", "category", levels=2)
 _ROWS, _CELLS = 4096, 2**22  # of the references, where each instance has to ask about them anew
 
@@ -33,9 +34,10 @@ class MixedSpace(PartsSpace):
         )
         own = np.concatenate([each.space.locality.instance[each.free] for each in varied], dtype=float)
         self.locality = Locality(read_only(own), self._table(varied))
-        self.first_round, self.budget = max(512, 2 * len(self)), max(4096, 16 * len(self))
-        digests = [(each.key, each.space.data_fingerprint) for each in members]
-        self.data_fingerprint = fingerprint(repr([each for each in digests if each[1]]))
+        digests = [(each.key, each.space.data_fingerprint) for each in members if each.space.data_fingerprint]
+        self.data_fingerprint = fingerprint(repr(digests)) if digests else None
+        usual = 4096 if digests else min(max(1024, 32 * len(self)), MOST_QUERIES)
+        self.first_round, self.budget = max(512, 2 * len(self)), max(usual, 16 * len(self))
 
     def _table(self, varied: Sequence[Member]) -> Table:
         tables = [each.space.locality.table for each in varied]

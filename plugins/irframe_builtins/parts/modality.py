@@ -6,11 +6,16 @@ from typing import Any, ClassVar
 
 import attrs
 
-from irframe import Context, Files, Modality, Space, Spec, limits
+from irframe import Context, Files, Modality, Space, Spec
 from irframe.errors import SpecError
 from irframe_builtins._recipes import CONTRIBUTIONS, wants_contributions
 from irframe_builtins.parts.shapes import is_input, is_stacked
 
+_UNBIASED = {"sampler": "mixtures", "surrogate": "shapley"}
+_EXACT, _QUERIES_EACH = (
+    10,
+    16,
+)  # the concepts whose masks are all tried, and what each of more needs for `_UNBIASED`
 _RECORDS = ("Parts", "InPart", "Totals", "Items", "Item", "Constant")
 
 
@@ -61,9 +66,16 @@ class Parts(Modality):
         return read_references(path, instance, files)
 
     def defaults_for(self, spec: Spec) -> Mapping[str, Any]:
+        if any(_unbiased(spec)):
+            return Mixed.defaults
         return self.defaults if wants_contributions(spec) else Modality.defaults
 
     def check(self, spec: Spec) -> None:
+        if (self.needs_data or any(_unbiased(spec))) and not all(_unbiased(spec)):
+            raise SpecError(
+                "For several inputs, the sampler 'mixtures' and the surrogate 'shapley' go only with each other, and "
+                "data= needs them. Leave sampler= and surrogate= out."
+            )
         if spec.tokeniser and (spec.segmenter or spec.occluder):
             raise SpecError(
                 "A tokeniser, which is for text, and a segmenter or an occluder, which are for images, do not go "
@@ -77,11 +89,22 @@ class Parts(Modality):
             )
 
     def open(self, instance: Any, context: Context) -> Space:
+        from irframe_builtins.parts.mixed import MOST_QUERIES, MixedSpace
         from irframe_builtins.parts.opening import open_members, parts_of
         from irframe_builtins.parts.space import PartsSpace
 
-        members = open_members(instance, context.spec, context.adapter, {}, self.frozen or ())
-        return PartsSpace(members, parts_of(instance)[1])
+        spec, form = context.spec, parts_of(instance)[1]
+        members = open_members(instance, spec, context.adapter, {}, self.frozen or ())
+        if spec.surrogate.name == _UNBIASED["surrogate"]:
+            return MixedSpace(members, form, spec)
+        space = PartsSpace(members, form)
+        # A fit to few masks can misjudge how parts act together, and so their totals, by more than its noise shows.
+        affordable = (
+            _EXACT < len(space) <= (spec.samples or spec.max_queries or MOST_QUERIES) // _QUERIES_EACH
+        )
+        if affordable and sum(bool(member.varied) for member in members) > 1:
+            space.recipe = _UNBIASED
+        return space
 
 
 @attrs.frozen(kw_only=True)
@@ -98,7 +121,7 @@ class Mixed(Parts):
     plural = "several inputs with data"
     points = "rows"
     needs_data = True
-    defaults: ClassVar = {"sampler": "mixtures", "surrogate": "shapley", "top": limits.COLUMNS}
+    defaults: ClassVar = CONTRIBUTIONS | _UNBIASED
     presets: ClassVar = {}
 
     @classmethod
@@ -137,3 +160,8 @@ class Mixed(Parts):
         from irframe_builtins.parts.references import one_of_each
 
         return one_of_each(instances) if isinstance(instances, Mapping) else super().split(instances)
+
+
+def _unbiased(spec: Spec) -> list[bool]:
+    """Whether each of those components that is named is the one that estimates the model's own Shapley values."""
+    return [choice.name == name for slot, name in _UNBIASED.items() if (choice := getattr(spec, slot))]

@@ -49,7 +49,9 @@ class PartsView(View):
         self.small = all(part.modality != "image" for part in self._parts.values())
         if explanation.held:
             self.absent = "only what is held"
-        removed = [part.label for part in self._parts.values() if part.masked]
+        # A row among the parts may have parts of its own, which are its columns of text.
+        parts = (each for part in self._parts.values() for each in getattr(part.subject, "parts", [part]))
+        removed = [part.label for part in parts if part.masked]
         self.emptied = name(joined(removed), 60)
 
     @cached_property
@@ -81,7 +83,8 @@ class PartsView(View):
             )
         ]
         ties = [replace(tie, ranks=tuple(filter(None, new))) for tie, new in zip(e.ties, tied, strict=True)]
-        return replace(e, effects=effects, ties=ties, interactions=pairs)
+        warnings = [self._reworded(warning) for warning in e.warnings]
+        return replace(e, effects=effects, ties=ties, interactions=pairs, warnings=warnings)
 
     def labels(self, effects: list[Effect]) -> list[str]:
         return [self._label(effect.label, effect.concept) for effect in effects]
@@ -143,7 +146,7 @@ class PartsView(View):
 
         drawn = []
         for part, total, view in self._shown():
-            sheet.heading(f"{name(part.label)}: {minus(total).replace('+/-', '±')}")
+            sheet.heading(f"{name(part.label)}: {minus(total.replace('+/-', '±'))}")
             if pieces := self._pieces(part, 1000, 60):
                 shaded(sheet, pieces)
                 drawn += [piece for piece in pieces if piece.weight]
@@ -188,7 +191,7 @@ class PartsView(View):
         if isinstance(subject, Items):
             lines = {place: f"[{place}] {' '.join(item.split())}" for place, item in enumerate(subject.items)}
             subject, tokens = _listed(lines, "\n")
-        elif part.modality == "table":
+        elif part.modality == "table" and not subject.view:
             position = self._view(part.key).position
             subject, tokens = _listed({position(own): own.label for inside, own in located if inside}, ",  ")
         if not isinstance(subject, Text):
@@ -218,6 +221,15 @@ class PartsView(View):
     def _label(self, label: str, concept: Concept) -> str:
         key, view, own = self._located(Effect(label=label, weight=0, stderr=0, concept=concept))
         return self._named(key, view.labels([own])[0])
+
+    def _reworded(self, warning: str) -> str:
+        """With the names that a reader sees, where it lists concepts."""
+        for effect in self.explanation.effects:
+            for end in ";." if effect.label in warning else ():
+                warning = warning.replace(
+                    f" {effect.label}{end}", f" {self._label(effect.label, effect.concept)}{end}"
+                )
+        return warning
 
     def _named(self, key: Key, label: str) -> str:
         return f"{self._parts[key].label}: {label}"

@@ -19,7 +19,7 @@ class Mixtures:
     number of columns is as likely. If all such mixtures fit the budget, try them all.
     """
 
-    modalities: ClassVar[tuple[str, ...]] = ("table", "series", "mixed")
+    modalities: ClassVar[tuple[str, ...]] = ("table", "series", "parts", "mixed")
     adaptive: ClassVar[bool] = True
 
     def sample(self, around: Locality, draws: Draws) -> Sample:

@@ -38,7 +38,7 @@ class Shapley:
     pairs: the most pairs of columns to report that act together. They do not change the weights.
     """
 
-    modalities: ClassVar[tuple[str, ...]] = ("table", "series", "mixed")
+    modalities: ClassVar[tuple[str, ...]] = ("table", "series", "parts", "mixed")
     anchored: ClassVar[bool] = True
 
     pairs: int = attrs.field(default=3, validator=validators.ge(0))
