@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from irframe.api.records import Value
+from irframe.composition.modalities import installed
 from irframe.errors import InputError, brief, joined, unknown
 from irframe.report import export, ranking, wording
 from irframe.report.ranking import Rank, Ranking
@@ -268,7 +269,7 @@ def _ranking(summary: Summary) -> Ranking:
     main = [quoted(rank.concept) for rank in ranks[:3] if rank.length >= 0.2]
     drivers = f"the model responds most to {joined(main)}" if main else f"no {noun} has a clear effect"
     warned = int(summary.instances["warned"].sum())
-    trust = _trust(summary.instances) + f"; {warned:,} came with a warning" * bool(warned)
+    trust = _trust(summary.instances, summary.modality) + f"; {warned:,} came with a warning" * bool(warned)
     trust += f", and {failed}." if summary.failures else "."
     return Ranking(f"Across {wording.count(total, 'explanation')}, {drivers};", trust, noun, ranks, notes)
 
@@ -293,7 +294,7 @@ def _trends(summary: Summary, concepts: list[str]) -> dict[str, str]:
     return trends
 
 
-def _trust(instances: pd.DataFrame) -> str:
+def _trust(instances: pd.DataFrame, modality: str | None) -> str:
     if instances["margin"].hasnans:
         typical = wording.share(instances["r2"].median())
         return f"a typical explanation captures {typical} of the model's behaviour on similar cases"
@@ -303,7 +304,8 @@ def _trust(instances: pd.DataFrame) -> str:
         if margin > 1e-9
         else "typically exactly"
     )
-    return f"the reasons share out how far each prediction is from its baseline, {how}"
+    start = "the average" if getattr(installed().get(modality or ""), "needs_data", True) else "its baseline"
+    return f"the reasons share out how far each prediction is from {start}, {how}"
 
 
 def _raised(target: Value) -> str:
