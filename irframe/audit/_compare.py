@@ -16,6 +16,7 @@ from irframe.audit._referee import GRID, Referee, neutral_fills
 from irframe.audit._result import Audit
 from irframe.audit._robustness import findings
 from irframe.audit._verdict import judge
+from irframe.composition.modalities import installed
 from irframe.engine.loop import Trace
 from irframe.errors import InputError, SpecError
 from irframe.explainer import Explainer
@@ -71,7 +72,17 @@ def compare(
         return findings(explainers, instances[0], target)
     if data is None and len({isinstance(instance, str) for instance in instances}) > 1:
         raise InputError("The instances mix text and images. Compare one kind at a time.")
-    resolved = {name: Probe(explainer, instances[0]).spec for name, explainer in explainers.items()}
+    probes = {name: Probe(explainer, instances[0]) for name, explainer in explainers.items()}
+    if any(installed()[probe.modality].generic for probe in probes.values()):
+        raise InputError(
+            "Specs cannot be scored on instances of several inputs. Use the audit robustness on one."
+        )
+    if any(
+        probe.space.subject().view for probe in probes.values()
+    ):  # words have no place among whole columns
+        explainers = explainers_for(model, data, specs, settings | {"text": []})
+        probes = {name: Probe(explainer, instances[0]) for name, explainer in explainers.items()}
+    resolved = {name: probe.spec for name, probe in probes.items()}
     fills = neutral_fills(resolved.values(), None if fills is None else several("fills", fills))
 
     tables = []

@@ -48,7 +48,7 @@ def occlusion(
     segmenters = components("segmenter", cuts)
     shares, masks = _shares(hidden), whole_number("masks", masks, 1)
     images = instances_of(explainer, images)
-    if any(isinstance(image, str) for image in images):
+    if any(isinstance(image, str | dict) for image in images):
         raise InputError("The occlusion audit takes images, not text or the names of files.")
 
     rows: list[tuple[Any, ...]] = []

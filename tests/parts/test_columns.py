@@ -182,3 +182,8 @@ def test_a_row_with_a_text_may_itself_be_a_part():
     )
     assert all("with note and title removed" in text and MARKER not in text for text in views(e)[:4])
     assert irframe.Explanation.from_json(e.to_json()) == e
+
+
+def test_specs_are_compared_on_whole_columns():
+    found = irframe.audit.compare(risk, DATA[:2], DATA, specs=["default", "conditions"], reruns=0, fresh=64)
+    assert found.spec.text == ()

@@ -121,7 +121,7 @@ def test_an_image_and_its_caption():
     region, word = (each.concept for each in e.effects[:2])
     assert (region.part, word.part, word.spans) == ("image", "caption", ((2, 5),)) and region.mask[0, 15]
     assert totals(e) == pytest.approx({"image": 0.7, "caption": 0.5})
-    assert e.heatmap()["image"][:8, 8:].sum() == pytest.approx(0.7)
+    assert e.subject.apart(e.heatmap())["image"][:8, 8:].sum() == pytest.approx(0.7)
     assert irframe.verify(irframe.Explanation.from_json(e.to_json()), captioned, instance)
     assert all("image: +0.70 in all" in text and "caption: +0.50 in all" in text for text in views(e))
     assert 'the top right region in image and "red" in caption' in " ".join(str(e).split())

@@ -185,3 +185,9 @@ def test_rules_give_a_counterfactual_that_the_model_confirms():
     changed = e.counterfactuals[0].instance
     assert model({part: [text] for part, text in changed.items()}).argmax() != e.decision
     assert all("passage" in text for text in views(e))
+
+
+def test_a_finding_can_be_audited_for_robustness_but_specs_are_not_scored():
+    assert "passage: glass" in str(irframe.audit.robustness(reranker, PAIR))
+    with pytest.raises(irframe.IrframeError, match="several inputs"):
+        irframe.audit.compare(never, [PAIR, PAIR], specs=["default", "rules"])

@@ -6,7 +6,8 @@ from typing import Any, Literal, TypeAlias
 import msgspec
 import numpy as np
 
-from irframe import Bools, Concept, Details, Effect, Record, Subject
+from irframe import Bools, Concept, Details, Effect, Floats, Record, Subject
+from irframe.api.arrays import cut
 
 Key: TypeAlias = str | int
 Form: TypeAlias = Literal["dict", "list", "tuple"]
@@ -84,15 +85,12 @@ class Parts(Record, Subject, frozen=True, tag="parts"):
     def restore(self) -> Any:
         return self._gathered([part.subject.restore() for part in self.parts])
 
-    def spread(self, concepts: Sequence[InPart], weights: Sequence[float]) -> Any:
-        """A heatmap for each part."""
-        heatmaps = []
-        for part in self.parts:
-            own = [place for place, concept in enumerate(concepts) if concept.part == part.key]
-            heatmaps.append(
-                part.subject.spread([concepts[at].concept for at in own], [weights[at] for at in own])
-            )
-        return self._gathered(heatmaps)
+    def apart(self, heatmap: Floats) -> Any:
+        """An explanation's `heatmap()`, which has the elements of each part in turn, as one for each part."""
+        own = zip(cut(heatmap, (part.subject.size for part in self.parts)), self.parts, strict=True)
+        return self._gathered(
+            [values.reshape(getattr(part.subject, "shape", len(values))) for values, part in own]
+        )
 
     def _gathered(self, values: Sequence[Any]) -> Any:
         return gathered(self.form, [part.key for part in self.parts], values)

@@ -232,7 +232,9 @@ class PartsSpace(Space, Concepts):
         refined, sharing = self, max(1, sum(bool(each.space.data_fingerprint) for each in self.members))
         for place, member in enumerate(self.members):
             if member.varied:
-                space = yield from member.space.probe(_Alone(oracle, self, place), budget // sharing)
+                # A table's estimator needs most of a small budget for its references and its sample.
+                share = 4 if member.masked and self.locality.table else sharing
+                space = yield from member.space.probe(_Alone(oracle, self, place), budget // share)
                 refined = refined if space is member.space else refined.with_member(place, space)
         return refined
 
