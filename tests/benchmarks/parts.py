@@ -40,6 +40,21 @@ def matches(seed):
     return model, {"query": " ".join(query), "passage": " ".join(passage)}, None, np.array(truth)
 
 
+def captioned(seed):
+    """The share of a patch of nine cells that is shown, if a word is there too. Each cell shares its ninth with that."""
+    top, left = np.random.default_rng(seed).integers(12, size=2)
+    patch = np.s_[top : top + 3, left : left + 3]
+    cells, words = np.zeros((14, 14)), ["a", "dog", "runs", "on", "the", "beach"]
+    cells[patch] = 1 / 18
+
+    def model(batch):
+        shown = (batch["image"][:, ::4, ::4] == 1)[:, *patch].mean(axis=(1, 2))
+        return shown * ["dog" in caption for caption in batch["caption"]]
+
+    truth = [*cells.ravel(), *(0.5 * (word == "dog") for word in words)]
+    return model, {"image": np.ones((56, 56)), "caption": " ".join(words)}, None, np.array(truth)
+
+
 @cache
 def cross_encoder(number):
     """The model is asked about every choice of words once, and then stands as a table of its answers."""
@@ -131,10 +146,20 @@ def measure(case, seeds, **settings):
 
 
 def run(quick):
-    seeds = range(2 if quick else 10)
-    cases = {"words that match": map(matches, range(1 if quick else 5))}
+    seeds, count = range(2 if quick else 10), 1 if quick else 5
+    cases = {
+        "words that match": (map(matches, range(count)), {}),
+        "image and caption": (map(captioned, range(count)), {"segmenter": "grid:rows=14,columns=14"}),
+    }
     if not quick:
-        cases |= {"cross-encoder": map(cross_encoder, range(len(PAIRS))), "TF-IDF": map(tf_idf, range(5))}
-    yield pd.DataFrame(
-        {name: pd.concat([measure(case, seeds) for case in each]).mean() for name, each in cases.items()}
-    ).T
+        pairs = list(map(cross_encoder, range(len(PAIRS))))
+        cases |= {
+            "TF-IDF": (map(tf_idf, range(count)), {}),
+            "cross-encoder": (pairs, {}),
+            "cross-encoder, smooth": (pairs, {"surrogate": "smooth"}),
+        }
+    found = {
+        name: pd.concat([measure(case, seeds, **settings) for case in each]).mean()
+        for name, (each, settings) in cases.items()
+    }
+    yield pd.DataFrame(found).T

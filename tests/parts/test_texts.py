@@ -119,6 +119,7 @@ def test_many_instances_share_batches_and_get_their_own_results():
         (PAIR, {"frozen": [("query", "glass")]}, "'query'.*does not hold 'glass'"),
         (PAIR, {"parts": {"pasage": {}}}, "Did you mean 'passage'"),
         (PAIR, {"parts": {"passage": {"segmenter": "slic"}}}, "'passage'.*segmenter"),
+        (PAIR | {"query": None}, {}, "'query'.*missing"),
         ({"job": "clerk", "age": 40}, {}, "'age'.*data="),
         ({"text": "a b", "row": np.ones(3)}, {}, r"'row'.*\(3,\).*data="),
         ({"text": "a b", "more": {"text": "c"}}, {}, "'more'"),

@@ -51,7 +51,8 @@ def read_saved(path: Path, files: Files) -> list[Any]:
         return [_parsed(line, f"Instance {place} of {path}") for place, line in enumerate(files.lines(path))]
     saved = _parsed("\n".join(files.lines(path)), str(path))
     if isinstance(saved, Failure):
-        raise InputError(f"{saved.message} A file with an instance on each line must end in .jsonl.")
+        hint = " A file with an instance on each line must end in .jsonl." * ("Extra data" in saved.message)
+        raise InputError(saved.message + hint)
     several = isinstance(saved, list) and all(
         isinstance(each, dict | list) and not _is_file(each) for each in saved
     )

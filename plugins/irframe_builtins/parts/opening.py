@@ -114,6 +114,10 @@ def _open(key: Key, value: Any, spec: Spec, adapter: Adapter, frozen: bool, with
     if (name := recognised(value, spec, key)) is None:
         if frozen:
             return Member(key, "", FixedSpace(value))
+        if value is None:
+            raise InputError(
+                f"It is missing. Give a text as an empty string, or hold it with frozen=[{key!r}]."
+            )
         shape = tuple(getattr(value, "shape", ()))
         what = f"a {type(value).__name__} of shape {shape}" if shape else brief(value, 80)
         raise InputError(
