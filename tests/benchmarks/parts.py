@@ -41,7 +41,7 @@ def matches(seed):
 
 
 def captioned(seed):
-    """The share of a patch of nine cells that is shown, if a word is there too. Each cell shares its ninth with that."""
+    """The share of nine cells that is shown, if a word is there too. Each cell shares its ninth with that."""
     top, left = np.random.default_rng(seed).integers(12, size=2)
     patch = np.s_[top : top + 3, left : left + 3]
     cells, words = np.zeros((14, 14)), ["a", "dog", "runs", "on", "the", "beach"]

@@ -9,9 +9,10 @@ from msgspec.structs import astuple
 from irframe import Array, Context, Space, Stage, Task
 from irframe.api.records import fingerprint
 from irframe_builtins.chat.records import Chat, Message, message_title
+from irframe_builtins.parts.members import Member
 from irframe_builtins.parts.opening import open_members
 from irframe_builtins.parts.records import Parts
-from irframe_builtins.parts.space import Member, PartsSpace
+from irframe_builtins.parts.space import PartsSpace
 from irframe_builtins.text.prompts import PromptSpace, in_stages
 
 

@@ -24,10 +24,10 @@ from irframe import (
 )
 from irframe.api.records import fingerprint
 from irframe.errors import ModelError, listed
+from irframe_builtins.parts.members import Member
 from irframe_builtins.parts.mixed import MixedSpace
 from irframe_builtins.parts.opening import in_part
 from irframe_builtins.parts.rows import OTHERS, Word, WordedRow
-from irframe_builtins.parts.space import Member
 from irframe_builtins.table.codecs import Levels, array_of
 from irframe_builtins.table.names import saved_name
 from irframe_builtins.table.opening import Opener

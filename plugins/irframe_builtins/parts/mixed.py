@@ -11,8 +11,9 @@ import numpy as np
 from irframe import Array, Column, Locality, Spec, Table
 from irframe.api.arrays import read_only
 from irframe.api.records import fingerprint
+from irframe_builtins.parts.members import Member
 from irframe_builtins.parts.records import Form
-from irframe_builtins.parts.space import Member, PartsSpace
+from irframe_builtins.parts.space import PartsSpace
 
 MOST_QUERIES = 2048  # by default, without reference data
 _PRESENCE = Column("presence", "category", levels=2)

@@ -8,10 +8,10 @@ import attrs
 
 from irframe import Adapter, Dispatcher, Spec, limits
 from irframe.errors import InputError, IrframeError, SpecError, brief, unknown
+from irframe_builtins.parts.members import Member
 from irframe_builtins.parts.plain import FixedSpace, ItemSpace
 from irframe_builtins.parts.records import Form, Key
 from irframe_builtins.parts.shapes import is_strings
-from irframe_builtins.parts.space import Member
 from irframe_builtins.text.frozen import occurrences
 
 _MOST_PARTS = 100

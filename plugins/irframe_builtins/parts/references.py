@@ -7,11 +7,11 @@ import numpy as np
 
 from irframe import Adapter, Dispatcher, Spec
 from irframe.errors import InputError, listed
+from irframe_builtins.parts.members import Member
 from irframe_builtins.parts.mixed import MixedSpace
 from irframe_builtins.parts.opening import in_part, key_called, open_members, part_spec, parts_of, recognised
 from irframe_builtins.parts.records import Key, gathered
 from irframe_builtins.parts.shapes import is_stacked
-from irframe_builtins.parts.space import Member
 
 
 class References:

@@ -1,7 +1,6 @@
 """The spaces of several parts, side by side: a point has the coordinates of each in turn."""
 
 from collections.abc import Sequence
-from functools import cached_property
 from typing import Any, Self
 
 import attrs
@@ -15,7 +14,6 @@ from irframe import (
     Concepts,
     Effect,
     Floats,
-    Geometry,
     Ints,
     Locality,
     Oracle,
@@ -31,51 +29,10 @@ from irframe.api.decisions import Decider
 from irframe.api.records import fingerprint
 from irframe.errors import ModelError, joined
 from irframe_builtins.parts.batches import PartsBatch
+from irframe_builtins.parts.members import Layout, Member
 from irframe_builtins.parts.narrowing import narrowed
-from irframe_builtins.parts.records import Form, Found, InPart, Key, Part, Parts, Totals, title
+from irframe_builtins.parts.records import Form, Found, InPart, Part, Parts, Totals, title
 from irframe_builtins.text.space import TextSpace
-
-
-@attrs.frozen(eq=False, slots=False)
-class Member:
-    """One part, with its own space."""
-
-    key: Key
-    modality: str
-    space: Space
-    fixed: tuple[int, ...] = ()
-    """The coordinates of its space that keep the instance's value."""
-    frozen: bool = False
-    """All of them do, at the user's wish."""
-    share: float = 1.0
-    """Of the reference data, if its space was given a sample."""
-
-    @cached_property
-    def free(self) -> Ints:
-        return np.setdiff1d(np.arange(0 if self.frozen else len(self.space.units)), self.fixed)
-
-    @cached_property
-    def concepts(self) -> Concepts:
-        return self.space.concepts(None)
-
-    @cached_property
-    def varied(self) -> list[int]:
-        """Those of its concepts that are explained."""
-        free = set(self.free.tolist())
-        return [at for at in range(len(self.concepts)) if free.issuperset(self.concepts.coordinates(at))]
-
-    @property
-    def masked(self) -> bool:
-        return bool(self.varied) and self.space.locality.instance.dtype == bool
-
-    def points(self, values: Array) -> Array:
-        """Its space's own points, from values of the free coordinates."""
-        own = self.space.locality.instance
-        if len(self.free) == len(own):
-            return values.astype(own.dtype, copy=False)
-        points = np.tile(own, (len(values), 1))
-        points[:, self.free] = values
-        return points
 
 
 @attrs.frozen
@@ -106,7 +63,7 @@ class PartsSpace(Space, Concepts):
             own = np.unique(member.space.units[member.free], return_inverse=True)[1]
             units += (own + max(units, default=-1) + 1).tolist()
         self.units = np.array(units, np.intp)
-        self.locality = Locality(np.ones(len(units), bool), geometry_of=_Layout(members))
+        self.locality = Locality(np.ones(len(units), bool), geometry_of=Layout(members))
 
         varied = [member.space for member in members if member.varied]
         self.first_round = max(256, 4 * len(self))
@@ -314,35 +271,6 @@ class PartsSpace(Space, Concepts):
             f"with a batch for each of the {len(keys)} parts, as in batch[{keys[0]!r}]."
             + " For several instances, use explain_many."
             * (self.form != "dict")
-        )
-
-
-@attrs.frozen(eq=False, slots=False)
-class _Layout:
-    """The members' geometries, one after another along the first axis. No concept touches one of another part."""
-
-    members: Sequence[Member]
-
-    def __call__(self) -> Geometry:
-        return self._geometry
-
-    @cached_property
-    def _geometry(self) -> Geometry:
-        each = [
-            member.space.locality.geometry or Geometry.in_a_row(len(member.free))
-            for member in self.members
-            if member.varied
-        ]
-        counts = np.cumsum([0, *(len(own.sizes) for own in each)])
-        centres, edge = np.zeros((counts[-1], max(own.centres.shape[1] for own in each))), 0.0
-        for own, start in zip(each, counts, strict=False):
-            block = centres[start : start + len(own.sizes)]
-            block[:, : own.centres.shape[1]] = own.centres
-            block[:, 0] += edge
-            edge = block[:, 0].max() + own.centres.max()
-        sizes = np.concatenate([own.sizes / own.sizes.mean() for own in each])
-        return Geometry(
-            sizes, centres, np.vstack([own.neighbours + at for own, at in zip(each, counts, strict=False)])
         )
 
 
