@@ -37,7 +37,11 @@ def prepare_surrogate(oracle: Oracle, spec: Spec) -> Task[Any]:
         yield from _baseline(oracle)
     if table is None or not surrogate.can.prepare:
         return surrogate.component
-    room = spec.max_queries // 5 if spec.max_queries else 2 * oracle.space.budget
+    room = (
+        (spec.max_queries - oracle.queries) // 5
+        if spec.max_queries
+        else max(oracle.space.budget, 4 * table.unit_count)
+    )
 
     def prepare(predict: Callable[[Array], Floats]) -> Any:
         def in_units(rows: Array) -> Floats:

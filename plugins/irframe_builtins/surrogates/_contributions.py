@@ -96,7 +96,8 @@ class Splits:
         """Which of them have the instance's value in the first point."""
         self.sizes, self.kept = game.sizes[self.sources], self.first.sum(axis=0, dtype=np.int16)
         self.shares = self.kept / np.maximum(self.sizes, 1)
-        self.centred: Floats = self.first - self.differs * self.shares
+        self.centred: Floats = self.differs * -self.shares
+        self.centred += self.first
         self.separated = self.kept * (self.sizes - self.kept)
         """How many pairs of concepts are on different sides."""
 
@@ -152,7 +153,7 @@ class Contributions:
         steps = _Steps(game, splits, straight, bend, left - bend)
         influences = steps.unseen * splits.weights
         self.bend, self.noise = steps.bend, centred @ splits.by_replicate(influences)
-        self.variances: Floats = np.square(centred) @ influences**2
+        self.variances: Floats = np.einsum("cp,cp,p->c", centred, centred, influences**2)
 
         self.simulated, self.other_noise = np.zeros(len(straight)), np.zeros(self.noise.shape)
         if bent:
