@@ -10,6 +10,7 @@ import numpy as np
 from attrs import validators
 
 from irframe import Bools, Design, Draws, Fit, Floats, Formula, Ints, Table
+from irframe.api.arrays import largest_first
 from irframe.api.fitting import answered, linked
 from irframe.errors import SpecError
 from irframe_builtins.surrogates._contested import refine
@@ -117,7 +118,7 @@ class _Prepared:
         return Fit(
             intercept=float(game.outputs.mean()),
             weights=weights[0],
-            used=np.argsort(-np.abs(weights[0]).astype(np.float32), kind="stable")[: design.top],
+            used=largest_first(weights[0])[: design.top],
             refits=weights[1:],
             held_out=found.fitted.T.ravel(),
             find_pairs=partial(find_interactions, game, splits, found.values, self.pairs)
