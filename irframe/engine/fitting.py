@@ -198,7 +198,7 @@ def check_fit(fit: Fit, design: Design, concepts: int, surrogate: Choice) -> Non
         ends = fit.intercept, fit.intercept + fit.weights.sum()
         size = 1e-6 * (np.abs(fit.weights).sum() + abs(design.baseline) + abs(design.prediction))
         surrogate.expect(
-            np.allclose(ends, (design.baseline, design.prediction), rtol=0, atol=size),
+            abs(ends[0] - design.baseline) <= size and abs(ends[1] - design.prediction) <= size,
             "lead from Design.baseline to Design.prediction, as it is anchored",
         )
 

@@ -67,7 +67,9 @@ class Scheduler:
         cache = need.entry.cache
         with need.entry.lock:
             if need.key not in need.entry.values:
+                start = len(cache.batches)
                 value = need.work(lambda points: self.finish(cache.ask(need.space, [points]))[0])
+                cache.merge(start)
                 need.entry.values[need.key] = value, list(cache.batches)
 
     def _answer_apart_on_error(self, questions: list[Question]) -> Sequence[Floats | IrframeError]:

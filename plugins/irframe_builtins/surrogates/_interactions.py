@@ -27,15 +27,18 @@ def find_interactions(game: Game, splits: Splits, values: Floats, most: int) -> 
     ones, others = chosen[sides[0]], chosen[sides[1]]
     apart = (splits.first[ones] ^ splits.first[others]) & splits.differs[ones] & splits.differs[others]
     roots = np.sqrt(splits.weights)
-    terms = np.vstack([apart, splits.separated - apart.sum(axis=0, dtype=np.int16)]) * roots
+    terms = np.vstack([apart.view(np.uint8), splits.separated - apart.sum(axis=0, dtype=np.int16)])
+    terms *= roots
     gram = terms @ terms.T
     inverse = np.linalg.inv(gram + np.diag(1e-9 * gram.diagonal() + 1e-100))
     effects = inverse @ (terms @ (shortfall * roots))
     residuals = shortfall * roots - effects @ terms
 
     # A pair does nothing from a reference that already has one of the two values.
-    differs = game.differs[chosen]
-    both = (differs @ differs.T)[sides] / len(game.outputs)
+    both, (large,) = np.zeros(len(ones)), np.nonzero(np.abs(effects[:-1]) > least)
+    both[large] = [
+        game.differs[ones[each]] @ game.differs[others[each]] / len(game.outputs) for each in large
+    ]
     weights, found = effects[:-1] * both, []
     bound = -ndtri(0.05 / (len(values) * (len(values) - 1))) if len(splits.starts) else 0  # Bonferroni's
     for place in largest_first(weights)[:most].tolist():
