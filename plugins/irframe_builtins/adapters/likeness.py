@@ -25,6 +25,7 @@ class LikenessAdapter(Adapter):
     defaults: ClassVar = {
         **SOURCES,
         "sampler": "disputed:exact=false",
+        "surrogate": "sparse:noisy=true",
         "tokeniser": "nested:refine=0",
         "segmenter": "slic:segments=16",
         "max_queries": 48,

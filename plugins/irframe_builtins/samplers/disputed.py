@@ -11,7 +11,7 @@ from irframe_builtins.samplers.masks import every_mask
 
 _FIRST, _LEAST_ROUND, _GROWTH = 6, 2, 0.25
 _OFFERED = 512
-_LOW, _HIGH = 0.05, 0.95
+_LOW, _HIGH = 0.1, 0.9
 
 
 @attrs.frozen(kw_only=True)
@@ -49,13 +49,8 @@ def _offered(count: int, asked: Bools, size: int, rng: np.random.Generator) -> B
         shares[:_FIRST] = 0.5
         masks = rng.random((len(shares), count)) < shares
     known = {mask.tobytes() for mask in (*asked, np.ones(count, bool), np.zeros(count, bool))}
-    return masks[
-        [
-            place
-            for key, place in {mask.tobytes(): place for place, mask in enumerate(masks)}.items()
-            if key not in known
-        ]
-    ]
+    places = {mask.tobytes(): place for place, mask in enumerate(masks)}
+    return masks[[place for key, place in places.items() if key not in known]]
 
 
 def _disputed(predictions: list[Floats], size: int) -> list[int]:

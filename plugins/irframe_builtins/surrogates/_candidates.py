@@ -1,87 +1,105 @@
 """Short formulas that could have given some answers, and how probable each is.
 
-A formula is a constant plus a few terms. A term counts where all of its concepts are present, or where any is. An
-answer is the formula's value plus normal noise or, now and then, a stray: an answer like any other, whatever the mask.
-Without strays, the few odd answers of a model that samples would be put down to whichever concepts they had in common.
+A formula is a constant plus a few terms. A term needs some concepts, such as a question, and any one of some others,
+such as passages that each answer it. A formula's log-probability is its marginal likelihood under normal noise, less
+what it costs to name its concepts. A beam search grows formulas one concept at a time. Sums of squares propose the
+next ones, as they are cheap for all concepts at once.
 
-A formula's log-probability is its likelihood, less what it costs to name its concepts and to fix its coefficients
-(Laplace's approximation). A beam search grows formulas by one concept at a time. Least squares proposes the next ones,
-as that is cheap for all concepts at once.
+A model that samples has a few favourite answers, and no normal noise: by that measure its odd answers would be put
+down to whichever concepts they had in common. So a formula can also be likely because, among masks that it treats
+alike, each answer repeats an earlier one (Polya's urn). The formula without terms is then hard to beat by luck.
 """
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Set
 from functools import lru_cache
 from heapq import nlargest
 from itertools import combinations
-from operator import attrgetter
 from typing import NamedTuple
 
 import numpy as np
 
 from irframe import Bools, Floats
 
-_SCORES = attrgetter("score"), attrgetter("plain")
-_BEAM, _JUDGED, _DEPTH = 8, 200, 10
+_BEAM, _JUDGED, _DEPTH = 16, 200, 10
 _HOPELESS = 8.0  # log-odds against the best formula, past which a longer one will hardly catch up
 _LEAST_NOISE = 0.03  # of the answers' range
-_TERM_COST, _MEMBER_COST = 0.5, 0.5
-_STEPS = 5
-_USUAL = 10  # the prior on strays is worth this many answers without one
-# An empty prompt is unlike any other, and the instance's own response is like itself however much the model samples.
-_ODD_ENDS = 0.3
+_PART_COST = 0.5  # of each term, and of each of its members
+# The two ends count for less. An empty prompt is unlike any other, and the instance's own response is like itself
+# however much the model samples.
+_END_WEIGHT, _ODD_END = 0.25, 0.3
 
 
 class Term(NamedTuple):
-    """The term without members is the share of concepts that are present."""
+    needed: tuple[int, ...] = ()
+    either: tuple[int, ...] = ()
 
-    members: tuple[int, ...]
-    any: bool = False
+    @classmethod
+    def of(cls, needed: Set[int], either: Set[int]) -> "Term":
+        """In its one spelling."""
+        needed, either = (needed | either, set()) if len(either) == 1 else (needed, either)
+        return cls(tuple(sorted(needed)), tuple(sorted(either)))
+
+    @property
+    def members(self) -> tuple[int, ...]:
+        return self.needed + self.either
 
     def column(self, masks: Bools) -> Floats:
+        """The term without members is the share of concepts that are present."""
         if not self.members:
             return np.asarray(masks.mean(axis=1))
-        own = masks[:, self.members]
-        return np.asarray(own.any(axis=1) if self.any else own.all(axis=1), float)
+        some = masks[:, self.either].any(axis=1) if self.either else True
+        return np.asarray(masks[:, self.needed].all(axis=1) & some, float)
+
+    def expanded(self) -> dict["Term", int]:
+        """As a sum of terms that are each of one kind, by inclusion and exclusion."""
+        if not (self.needed and self.either):
+            return {self: 1}
+        subsets = (each for size in range(len(self.either)) for each in combinations(self.either, size + 1))
+        return {Term.of({*self.needed, *each}, set()): -((-1) ** len(each)) for each in subsets}
 
 
 Terms = tuple[Term, ...]
 
 
-class Candidate(NamedTuple):
+class _Stem(NamedTuple):
+    """A formula, and one more term that lacks a last concept."""
+
     terms: Terms
-    score: float
-    """Its log-probability, but for a constant."""
-    plain: float
-    """The same without strays. It shows the promise of half a formula, whose misses would all pass for strays."""
-    trust: Floats
-    """For each answer, the chance that it is no stray."""
+    seed: Term
+    alternative: bool = False
+    """That concept would be one of the seed's `either`, and not `needed`."""
+
+    def grown(self, concept: int) -> Terms:
+        kinds = [set(self.seed.needed), set(self.seed.either)]
+        kinds[self.alternative].add(concept)
+        return _with(self.terms, Term.of(*kinds))
 
 
 class Search:
     def __init__(self, masks: Bools, target: Floats) -> None:
         """The target has a range of 1. The last two masks hide everything and nothing."""
         self.masks, self.target = masks, target
-        self.column = lru_cache(maxsize=None)(lambda term: term.column(masks))
-        near = _normal(target[:, None] - target, _LEAST_NOISE**2)
-        self.strays = (near.sum(axis=1) - near.diagonal() + 1) / len(target)
-        """The density of each answer among the others, with one more that could be anywhere."""
-        self.strays[-2:] = 1
+        self.ends = np.arange(len(target)) >= len(target) - 2
+        self.weights = np.where(self.ends, _END_WEIGHT, 1)
+        self._column = lru_cache(maxsize=None)(lambda term: term.column(masks))
 
-    def run(self) -> list[Candidate]:
-        level = self.judged([()])
-        found = {each.terms: each for each in level}
-        for depth in range(min(_DEPTH, len(self.target) // 2 + 1)):
-            parents = [each.terms for key in _SCORES for each in nlargest(_BEAM, level, key)]
-            if not (fresh := [each for each in dict.fromkeys(self._children(parents)) if each not in found]):
+    def run(self, noisy: bool) -> dict[Terms, float]:
+        """Each formula's log-probability, but for a constant."""
+        level: list[Terms] = [()]
+        normal, scores = dict[Terms, float](), dict[Terms, float]()
+        for depth in range(min(_DEPTH, len(self.target) // 2 + 1) + 1):
+            designs, costs = self.designs(level), np.array([self._cost(terms) for terms in level])
+            found = self._under_normal_noise(designs) - costs
+            normal |= zip(level, found.tolist(), strict=True)
+            either = np.logaddexp(found, self._from_urns(designs) - costs) if noisy else found
+            scores |= zip(level, either.tolist(), strict=True)
+            if depth > 2 and found.max() < max(normal.values()) - _HOPELESS:
                 break
-            level = self.judged(fresh)
-            found |= {each.terms: each for each in level}
-            if depth > 1 and all(
-                max(map(key, level)) < max(map(key, found.values())) - _HOPELESS for key in _SCORES
-            ):
+            children = self._children(nlargest(_BEAM, level, normal.__getitem__))
+            if not (level := [each for each in dict.fromkeys(children) if each not in scores]):
                 break
-        return list(found.values())
+        return scores
 
     def designs(self, formulas: list[Terms]) -> Floats:
         """(formulas, columns, answers): the constant, the terms, and then zeros."""
@@ -89,95 +107,92 @@ class Search:
         designs[:, 0] = 1
         for design, terms in zip(designs, formulas, strict=True):
             for place, term in enumerate(terms, 1):
-                design[place] = self.column(term)
+                design[place] = self._column(term)
         return designs
 
-    def judged(self, formulas: list[Terms]) -> list[Candidate]:
-        """Coefficients, noise and strays are found by expectation and maximisation."""
-        designs, count = self.designs(formulas), len(self.target)
-        sizes = np.array([1 + len(terms) for terms in formulas])
-        costs = np.array([self._cost(terms) for terms in formulas])
-        trust, noise = np.ones((len(formulas), count)), np.full(len(formulas), _LEAST_NOISE**2)
-        rates = np.full((len(formulas), count), _ODD_ENDS)
-        for step in range(_STEPS):
-            weighted, assumed = designs * (trust / noise[:, None])[:, None], noise
-            precision = weighted @ designs.transpose(0, 2, 1) + np.eye(designs.shape[1])
-            coefficients = np.linalg.solve(precision, weighted @ self.target[:, None])
-            residuals = self.target - (coefficients * designs).sum(axis=1)
-            noise = (trust * residuals**2).sum(axis=1) / np.maximum(trust.sum(axis=1) - sizes, 1)
-            noise = np.maximum(noise, _LEAST_NOISE**2)
-            if step in (0, _STEPS - 1):
-                spread = np.linalg.slogdet(precision)[1] + sizes * np.log(assumed / noise)
-                fixing = (spread + (coefficients**2).sum(axis=(1, 2))) / 2
-            if not step:
-                plain = -count / 2 * np.log(noise) - fixing - costs
-            strays = (1 - trust[:, :-2]).sum(axis=1) + (0.5 if step else 0.1 * count)
-            rates[:, :-2] = (rate := strays / (count + _USUAL))[:, None]
-            usual = (1 - rates) * _normal(residuals, noise[:, None])
-            trust = usual / (density := usual + rates * self.strays)
-        scores = np.log(density).sum(axis=1) + _USUAL * np.log1p(-rate) - fixing - costs
-        return list(map(Candidate, formulas, scores.tolist(), plain.tolist(), trust))
+    def _under_normal_noise(self, designs: Floats) -> Floats:
+        """With a standard normal prior on each coefficient, and the noise that fits best."""
+        weighted, sizes = designs * self.weights, designs.any(axis=2).sum(axis=1)
+        gram = weighted @ designs.transpose(0, 2, 1) + _LEAST_NOISE**2 * np.eye(designs.shape[1])
+        coefficients = np.linalg.solve(gram, weighted @ self.target[:, None])
+        squares = (self.target - (coefficients * designs).sum(axis=1)) ** 2 @ self.weights
+        noise = np.maximum(squares / np.maximum(len(self.target) - sizes, 1), _LEAST_NOISE**2)
+        misfit = squares / noise + len(self.target) * np.log(2 * np.pi * noise) - np.log(self.weights).sum()
+        gram = (gram - _LEAST_NOISE**2 * np.eye(designs.shape[1])) / noise[:, None, None] + np.eye(
+            designs.shape[1]
+        )
+        return np.asarray(-(misfit + np.linalg.slogdet(gram)[1] + (coefficients**2).sum(axis=(1, 2))) / 2)
+
+    def _from_urns(self, designs: Floats) -> Floats:
+        """Each answer is near an earlier one from a mask with the same terms or, as if one more, anywhere."""
+        cells = 2.0 ** np.arange(designs.shape[1]) @ designs
+        earlier = (cells[:, :, None] == cells[:, None]) & np.tri(len(self.target), k=-1, dtype=bool)
+        gaps = (self.target[:, None] - self.target) / _LEAST_NOISE
+        near = np.exp(-(gaps**2) / 2) / (_LEAST_NOISE * math.sqrt(2 * math.pi))
+        density = (np.einsum("fij,ij->fi", earlier, near) + 1) / (earlier.sum(axis=2) + 1)
+        return np.asarray(np.log(density + (1 - density) * _ODD_END * self.ends).sum(axis=1))
 
     def _cost(self, terms: Terms) -> float:
-        """Naming one more concept among k is choosing it from all, in any of k orders."""
+        """A concept is chosen from all the first time that it is named, and after that from those named."""
         members = [member for term in terms for member in term.members]
         named = len(set(members))
-        naming = named * math.log(self.masks.shape[1]) - math.lgamma(named + 1) * 0.5
-        return (
-            naming
-            + _TERM_COST * len(terms)
-            + _MEMBER_COST * len(members)
-            + (len(members) - named) * math.log(named or 1)
-        )
+        naming = named * math.log(self.masks.shape[1]) + (len(members) - named) * math.log(named or 1)
+        return naming - math.lgamma(named + 1) / 2 + _PART_COST * (len(terms) + len(members))
 
     def _children(self, parents: list[Terms]) -> Iterator[Terms]:
+        """Each formula with a term or a member less, and those with a member more that promise most."""
         for terms in parents:
-            yield from (_without(terms, term) for term in terms)
-            yield _with(terms, Term(()))
-            for term in (term for term in terms if len(term.members) > 1):
-                for members in combinations(term.members, len(term.members) - 1):
-                    yield _with(_without(terms, term), Term(members, term.any and len(members) > 1))
+            yield _with(terms, Term())
+            for term in terms:
+                yield (rest := _without(terms, term))
+                for member in term.members if len(term.members) > 1 else ():
+                    yield _with(rest, Term.of({*term.needed} - {member}, {*term.either} - {member}))
         stems = list(dict.fromkeys(stem for terms in parents for stem in _stems(terms)))
-        squares = self._squares(stems)
-        costs = np.array([[self._cost((*terms, seed))] for terms, seed in stems]) + np.zeros(squares.shape)
-        for row, (terms, seed) in zip(costs, stems, strict=True):
-            row[[member for term in terms for member in term.members]] -= math.log(self.masks.shape[1])
+        losses = len(self.target) / 2 * np.log(self._squares(stems) / len(self.target) + _LEAST_NOISE**2)
+        for row, (terms, seed, _) in zip(losses, stems, strict=True):
+            row += self._cost((*terms, seed))
+            row[[member for term in terms for member in term.members]] -= math.log(len(row))
             row[list(seed.members)] = np.inf
-        losses = (len(self.target) / 2 * np.log(squares / len(self.target) + _LEAST_NOISE**2) + costs).ravel()
-        for place in np.argsort(losses, kind="stable")[: min(_JUDGED, np.isfinite(losses).sum())].tolist():
-            stem, concept = divmod(place, squares.shape[1])
-            terms, seed = stems[stem]
-            yield _with(terms, Term(tuple(sorted((*seed.members, concept))), seed.any))
+        best = np.argsort(losses, axis=None, kind="stable")[: min(_JUDGED, np.isfinite(losses).sum())]
+        for stem, concept in zip(*np.unravel_index(best, losses.shape), strict=True):
+            yield stems[stem].grown(int(concept))
 
-    def _squares(self, stems: list[tuple[Terms, Term]]) -> Floats:
-        """(stems, concepts) the least sum of squares once a concept has joined the seed, and that the formula.
-
-        "Any is present" is one minus "all are absent", so either kind of term is a product.
-        """
-        designs = self.designs([terms for terms, _ in stems])
+    def _squares(self, stems: list[_Stem]) -> Floats:
+        """(stems, concepts) the least sum of squares once the concept has joined. Infinite, if it adds nothing."""
+        roots = np.sqrt(self.weights)
+        designs = self.designs([stem.terms for stem in stems]) * roots
         inverse = np.linalg.inv(designs @ designs.transpose(0, 2, 1) + 1e-6 * np.eye(designs.shape[1]))
-        residuals = self.target - ((inverse @ designs @ self.target)[:, None] @ designs)[:, 0]
-        kinds = np.array([seed.any for _, seed in stems])[:, None, None]
-        seeds = np.array(
-            [self.column(seed) if seed.members else np.ones(len(self.target)) for _, seed in stems]
-        )[:, None]
-        factors = np.concatenate([residuals[:, None], designs], axis=1) * np.where(kinds, 1 - seeds, seeds)
-        shown = factors @ self.masks.astype(float)
-        products = np.where(kinds, factors.sum(axis=2, keepdims=True) - shown, shown)
+        residuals = (
+            self.target * roots - ((inverse @ designs @ (self.target * roots))[:, None] @ designs)[:, 0]
+        )
+
+        def column(term: Term) -> Floats:
+            return self._column(term) if term.members else np.ones(len(roots))
+
+        # The new term is one column where the concept is absent, and another where it is present.
+        absent = np.array([column(seed) * alternative for _, seed, alternative in stems])[:, None]
+        present = np.array([column(Term(seed.needed) if other else seed) for _, seed, other in stems])[
+            :, None
+        ]
+        factors = np.concatenate([residuals[:, None], designs], axis=1) * roots
+        products = (factors * absent).sum(axis=2, keepdims=True) + (factors * (present - absent)) @ (
+            1.0 * self.masks
+        )
         along, shared = products[:, 0], products[:, 1:]
         apart = shared[:, 0] - (shared * (inverse @ shared)).sum(axis=1)
         left = (residuals**2).sum(axis=1, keepdims=True) - along**2 / np.maximum(apart, 1e-3)
         return np.asarray(np.where(apart > 1e-3, np.maximum(left, 0), np.inf))
 
 
-def _stems(terms: Terms) -> Iterator[tuple[Terms, Term]]:
-    """A formula, and the seed of a term that a concept would join: a new term, or one in place of its seed."""
-    yield terms, Term(())
-    for term in terms:
-        for kind in {False, True} if len(term.members) == 1 else {term.any} if term.members else ():
-            yield from ((rest, Term(term.members, kind)) for rest in (terms, _without(terms, term)))
-        if len(term.members) > 1:
-            yield from ((terms, Term((member,))) for member in term.members)
+def _stems(terms: Terms) -> Iterator[_Stem]:
+    """A new term starts from nothing or from a member. A term that grows may also stay as it was."""
+    yield _Stem(terms, Term())
+    for term in (term for term in terms if term.members):
+        yield from (_Stem(terms, Term((member,))) for member in term.members)
+        loosened = [Term(tuple(sorted({*term.needed} - {member})), (member,)) for member in term.needed]
+        for rest in (terms, _without(terms, term)):
+            yield _Stem(rest, term)
+            yield from (_Stem(rest, seed, True) for seed in ([term] if term.either else loosened))
 
 
 def _with(terms: Terms, term: Term) -> Terms:
@@ -186,7 +201,3 @@ def _with(terms: Terms, term: Term) -> Terms:
 
 def _without(terms: Terms, term: Term) -> Terms:
     return tuple(each for each in terms if each != term)
-
-
-def _normal(residuals: Floats, variance: Floats | float) -> Floats:
-    return np.asarray(np.exp(-(residuals**2) / (2 * variance)) / np.sqrt(2 * np.pi * variance))

@@ -5,7 +5,6 @@ for every other concept. A concept's contribution is the mean of its Shapley val
 their spread.
 """
 
-from collections import Counter
 from itertools import combinations
 from typing import ClassVar
 
@@ -13,15 +12,15 @@ import attrs
 import numpy as np
 
 from irframe import Bools, Design, Fit, Floats, Formula, Ints, Pair
-from irframe_builtins.surrogates._candidates import Candidate, Search, Term
+from irframe_builtins.surrogates._candidates import Search, Term, Terms
 from irframe_builtins.surrogates.smooth import Smooth
 
 _DRAWS = 128
-_SHARES = np.array(
-    [0, 0.1, 0.25, 0.5, 0.7, 0.85, 0.95, 0.99, 0.999]
-)  # of the residuals, that small weights may be
+# The shares of the residuals that small weights may explain.
+_SHARES = np.array([0, 0.1, 0.25, 0.5, 0.7, 0.85, 0.95, 0.99, 0.999])
 _NONE = 0.5  # the prior chance that there are none
 _MATERIAL = 0.25  # of the largest weight, for a pair
+_DOUBT = 0.4  # of the coefficients' noise that a sampler sees: which concepts matter is worth more queries
 
 
 @attrs.frozen(kw_only=True)
@@ -30,11 +29,15 @@ class Sparse:
 
     They are a mean over the short formulas that fit the answers, so an interval is wide wherever another concept, or
     noise, could explain those as well. If every mask was tried they are the model's own.
+
+    noisy: whether the model may sample its answers. It then takes more of them to make a finding.
     """
 
     modalities: ClassVar[tuple[str, ...]] = ("masks",)
     anchored: ClassVar[bool] = True
     least_points: ClassVar[int] = 1
+
+    noisy: bool = False
 
     def fit(self, design: Design, rng: np.random.Generator) -> Fit:
         assert design.baseline is not None
@@ -44,7 +47,7 @@ class Sparse:
         inner = design.concepts.any(axis=1) & ~design.concepts.all(axis=1)
         masks = np.concatenate([design.concepts[inner], np.array([[False], [True]]).repeat(count, axis=1)])
         target = np.append(design.target[inner], [design.baseline, design.prediction])
-        draws = _Draws(masks, target, rng)
+        draws = _Draws(masks, target, self.noisy, rng)
 
         total = design.prediction - design.baseline
         weights = draws.shapley(draws.means).mean(axis=0)
@@ -64,45 +67,41 @@ class Sparse:
             formula=formula,
             find_pairs=lambda: draws.pairs(_MATERIAL * np.abs(weights).max()),
             plausible=draws.predict,
-            least_share=2 / 3,
+            least_share=2 / 3 if self.noisy else 1,
         )
 
 
 class _Draws:
     """Each draw is a row of coefficients: for the constant, each concept alone, and each larger term."""
 
-    def __init__(self, masks: Bools, target: Floats, rng: np.random.Generator) -> None:
+    def __init__(self, masks: Bools, target: Floats, noisy: bool, rng: np.random.Generator) -> None:
         self.count, centre, scale = masks.shape[1], target.mean(), float(np.ptp(target))
         scaled = (target - centre) / (scale or 1)
         search = Search(masks, scaled)
-        drawn = _resampled(search.run(), rng)
+        drawn = _resampled(search.run(noisy), rng)
+        simple = [each for terms in drawn for term in terms for each in term.expanded()]
         singles = [Term((concept,)) for concept in range(self.count)]
-        self.terms = list(
-            dict.fromkeys([*singles, Term(()), *(term for each, _ in drawn for term in each.terms)])
-        )
+        self.terms = list(dict.fromkeys([*singles, Term(), *simple]))
         places = {term: place for place, term in enumerate(self.terms, 1)}
 
         self.means, noise = np.zeros((2, _DRAWS, 1 + len(self.terms)))
-        residuals, unseen, trust = np.zeros((3, _DRAWS, len(target)))
-        for candidate, rows in drawn:
-            design, columns = (
-                search.designs([candidate.terms])[0],
-                [0, *map(places.__getitem__, candidate.terms)],
-            )
-            solver = (
-                np.linalg.pinv(design.T * (roots := np.sqrt(candidate.trust + 1e-9))[:, None], 1e-3) * roots
-            )
-            left = scaled - (coefficients := solver @ scaled) @ design
-            residuals[rows], trust[rows] = left, candidate.trust
+        residuals, unseen = np.zeros((2, _DRAWS, len(target)))
+        roots = np.sqrt(search.weights)
+        for terms, rows in drawn.items():
+            design, expansion = search.designs([terms])[0], np.zeros((1 + len(terms), 1 + len(self.terms)))
+            expansion[0, 0] = 1
+            for row, term in zip(expansion[1:], terms, strict=True):
+                row[[places[each] for each in term.expanded()]] = list(term.expanded().values())
+            solver = np.linalg.pinv((design * roots).T, 1e-3) * roots
+            self.means[rows] = (coefficients := solver @ scaled) @ expansion
+            residuals[rows] = left = scaled - coefficients @ design
             unseen[rows] = left / np.maximum(1 - (solver * design).sum(axis=0), 0.1)
-            # Strays count here: under another seed, they would fall elsewhere.
-            deviation = np.sqrt(left[:-2] @ left[:-2] / max(len(left) - 2 - len(columns), 1))
-            self.means[rows, columns] = coefficients
-            noise[rows, columns] = (
-                deviation * rng.standard_normal((rows.stop - rows.start, len(left))) @ solver.T
+            deviation = np.sqrt(left**2 @ search.weights / max(len(left) - len(design), 1))
+            noise[rows] = (
+                deviation * rng.standard_normal(residuals[rows].shape) / roots @ solver.T @ expansion
             )
 
-        slopes, spread, explained = _small_weights(masks, residuals.mean(axis=0), trust.mean(axis=0), rng)
+        slopes, spread, explained = _small_weights(masks, residuals.mean(axis=0), roots, rng)
         for coefficients, own in ((self.means, slopes), (noise, spread)):
             coefficients[:, 1 : 1 + self.count] += own
             coefficients[:, 0] -= own @ masks.mean(axis=0)
@@ -116,7 +115,8 @@ class _Draws:
 
     def predict(self, masks: Bools) -> Floats:
         larger = [term.column(masks) for term in self.terms[self.count :]]
-        return np.asarray(self.coefficients @ np.vstack([np.ones(len(masks)), masks.T, *larger]))
+        coefficients = self.means + _DOUBT * (self.coefficients - self.means)
+        return np.asarray(coefficients @ np.vstack([np.ones(len(masks)), masks.T, *larger]))
 
     def shapley(self, coefficients: Floats) -> Floats:
         """A term's members share it equally."""
@@ -131,7 +131,7 @@ class _Draws:
         for term, weight in zip(self.terms, means, strict=True):
             shared = 0.0 if len(term.members) > 1 else means[self.count] / self.count
             if term.members and weight + shared:
-                kinds[term.any][term.members] = weight + shared
+                kinds[bool(term.either)][term.members] = weight + shared
         return Formula(intercept, kinds[False], alternatives=kinds[True])
 
     def pairs(self, least: float) -> list[Pair]:
@@ -139,7 +139,7 @@ class _Draws:
         joint: dict[tuple[int, int], Floats] = {}
         for term, own in zip(self.terms, self.coefficients.T[1:], strict=True):
             for pair in combinations(term.members, 2):
-                joint[pair] = joint.get(pair, 0) + own * (-1 if term.any else 1) / (len(term.members) - 1)
+                joint[pair] = joint.get(pair, 0) + own * (-1 if term.either else 1) / (len(term.members) - 1)
         leading = sorted(joint, key=lambda pair: -abs(joint[pair].mean()))[:3]
         return [
             Pair(
@@ -158,31 +158,27 @@ class _Draws:
         for term, weight in zip(self.terms, self.means.mean(axis=0)[1:].tolist(), strict=True):
             shared = [each in term.members for each in pair]
             for side in (0, 1):
-                if shared[side] and (term.any or not all(shared)):
+                if shared[side] and (term.either or not all(shared)):
                     effects[side] += weight / (len(term.members) - all(shared))
         return effects[0], effects[1]
 
 
-def _resampled(candidates: list[Candidate], rng: np.random.Generator) -> list[tuple[Candidate, slice]]:
-    """The candidates that are drawn, and the draws of each."""
-    scores = np.array([each.score for each in candidates])
-    edges = np.cumsum(np.exp(scores - scores.max()))
-    counts = Counter(edges.searchsorted((np.arange(_DRAWS) + rng.random()) / _DRAWS * edges[-1]).tolist())
-    ends = np.cumsum(list(counts.values())).tolist()
-    return [
-        (candidates[each], slice(end - count, end))
-        for (each, count), end in zip(counts.items(), ends, strict=True)
-    ]
+def _resampled(scores: dict[Terms, float], rng: np.random.Generator) -> dict[Terms, slice]:
+    """The formulas that are drawn, and the draws of each."""
+    edges = np.cumsum(np.exp(np.array(list(scores.values())) - max(scores.values())))
+    ends = ((np.arange(_DRAWS) + rng.random()) / _DRAWS * edges[-1]).searchsorted(edges).tolist()
+    rows = zip(scores, [0, *ends], ends, strict=False)
+    return {terms: slice(start, end) for terms, start, end in rows if start < end}
 
 
 def _small_weights(
-    masks: Bools, residuals: Floats, trust: Floats, rng: np.random.Generator
+    masks: Bools, residuals: Floats, roots: Floats, rng: np.random.Generator
 ) -> tuple[Floats, Floats, Floats]:
     """A Bayesian ridge regression of the residuals, averaged over how much of them it may explain.
 
     Returns the mean weights, each draw's difference from them, and what they make of each answer without seeing it.
     """
-    roots, count = np.sqrt(trust), masks.shape[1]
+    count = masks.shape[1]
     features = (masks - masks.mean(axis=0)) * roots[:, None] * 2 / np.sqrt(count)
     values, basis = np.linalg.eigh(features @ features.T)
     along = basis.T @ (residuals * roots)
@@ -202,7 +198,7 @@ def _small_weights(
     noise = np.sqrt(sizes * (1 - _SHARES))[kinds, None] * rng.standard_normal((_DRAWS, len(along)))
     drawn = prior + solved(kinds, along - prior @ features.T @ basis - noise)
     missed = chances @ (((along / variances) @ basis.T) / ((1 / variances) @ (basis**2).T))
-    return mean * 2 / np.sqrt(count), (drawn - mean) * 2 / np.sqrt(count), residuals * roots - missed
+    return mean * 2 / np.sqrt(count), (drawn - mean) * 2 / np.sqrt(count), residuals - missed / roots
 
 
 def _as_refits(estimate: Floats | float, draws: Floats) -> Floats:

@@ -93,7 +93,7 @@ def in_stages(
     space: Space, oracle: Stage, budget: int, most: int, cut: Callable[[set[int]], Space]
 ) -> Task[Space]:
     """Explain in a space, and then `cut` the `most` concepts that matter most to any target."""
-    first = min(2 ** len(space.units), max(_FOR_SENTENCES, budget // 2))
+    first = min(2 ** len(space.units), max(_FOR_SENTENCES, budget // 3))
     if not most or budget - oracle.queries - first < _FOR_WORDS:
         return space
     shares: dict[int, float] = {}
