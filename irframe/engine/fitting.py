@@ -37,11 +37,7 @@ def prepare_surrogate(oracle: Oracle, spec: Spec) -> Task[Any]:
         yield from _baseline(oracle)
     if table is None or not surrogate.can.prepare:
         return surrogate.component
-    room = (
-        (spec.max_queries - oracle.queries) // 5
-        if spec.max_queries
-        else max(oracle.space.budget, 4 * table.unit_count)
-    )
+    room = spec.max_queries // 5 if spec.max_queries else 2 * oracle.space.budget
 
     def prepare(predict: Callable[[Array], Floats]) -> Any:
         def in_units(rows: Array) -> Floats:
@@ -198,7 +194,7 @@ def check_fit(fit: Fit, design: Design, concepts: int, surrogate: Choice) -> Non
         ends = fit.intercept, fit.intercept + fit.weights.sum()
         size = 1e-6 * (np.abs(fit.weights).sum() + abs(design.baseline) + abs(design.prediction))
         surrogate.expect(
-            abs(ends[0] - design.baseline) <= size and abs(ends[1] - design.prediction) <= size,
+            np.allclose(ends, (design.baseline, design.prediction), rtol=0, atol=size),
             "lead from Design.baseline to Design.prediction, as it is anchored",
         )
 

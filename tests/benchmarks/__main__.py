@@ -16,6 +16,7 @@ NAMES = (
     "curves",
     "series",
     "parts",
+    "generation",
     "components",
     "devices",
 )

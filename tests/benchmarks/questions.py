@@ -1,12 +1,12 @@
 """Questions whose sources are planted among real sentences, with facts about other people as decoys."""
 
-import os
+from dataclasses import dataclass
 from functools import cache
-from pathlib import Path
-from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
+
+from tests.benchmarks.tables import data_dir
 
 KINDS = ("one", "either", "both")
 """One sentence has the answer; two each have it; two have a half each."""
@@ -49,7 +49,8 @@ _TOPICS = [
 ]
 
 
-class Question(NamedTuple):
+@dataclass(frozen=True, eq=False)
+class Question:
     sentences: list[str]
     sources: list[int]
     question: str
@@ -67,8 +68,10 @@ class Question(NamedTuple):
 
 @cache
 def fillers():
-    """The 200 shortest, since a network's time grows with the square of the prompt's length."""
-    return sorted(pd.read_csv(Path(os.environ["IRFRAME_DATA"]) / "sentences.csv").sentence, key=len)[:200]
+    """The 200 shortest sentences of the reviews, since a network's time grows with the square of a prompt's length."""
+    reviews = pd.read_csv(data_dir() / "sentences.csv").sentence
+    sentences = reviews.str.split(r"(?<=[a-z] [.!?]) (?=[a-z])", regex=True).explode()
+    return sorted(sentences[sentences.str.count(" ") >= 3], key=len)[:200]
 
 
 def plant(count, seed):
