@@ -226,6 +226,11 @@ spec_options = _bundle(
     value_range=click.option(
         "--value-range", type=(float, float), metavar="BLACK WHITE", help="An image's scale."
     ),
+    preprocess=click.option(
+        "--preprocess",
+        type=click.Choice(["once", "each", "torch"]),
+        help="Whether a network's resize and crop run once, or on each occluded image.",
+    ),
 )
 """Passes `spec`, a checked `Spec`: the file or preset, with the other flags laid over it."""
 

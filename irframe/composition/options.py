@@ -131,6 +131,8 @@ def _convert(value: Any, option: Option) -> Any:
         return _array(readings[0])
     if isinstance(value, Typed) and hint in (str, str | None) and not isinstance(readings[0], str):
         return value.text
+    if isinstance(value, str) and value in ("inf", "-inf"):  # as `plain` writes them, since JSON has neither
+        readings.append(float(value))
     errors = []
     for reading in readings:
         try:

@@ -216,6 +216,11 @@ def read_or_refused(make):
     assert Spec.from_toml(spec.to_toml()) == spec
 
 
+def test_an_infinite_option_is_saved_and_read_back():
+    spec = Spec(sampler="marginal:width=inf")
+    assert Spec.from_toml(spec.to_toml()) == spec
+
+
 @settings(max_examples=400)
 @given(ENTRIES, st.data())
 def test_any_shorthand_is_read_or_refused(entry, data):

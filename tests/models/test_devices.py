@@ -72,7 +72,7 @@ def test_only_masks_cross_and_no_batch_waits_for_the_one_before(case):
         e = irframe.explain(make(device.watch), image, **ONE_ROUND)
     assert weights(e) == pytest.approx(weights(expected), abs=1e-6)
     calls = [place for place, (what, _) in enumerate(device.log) if what == "ran"]
-    during = device.log[calls[0] : calls[4]]
+    during = device.log[calls[1] : calls[5]]  # a function is first asked about the instance alone
     assert [what for what, _ in during] == ["ran", "sent"] * 4
     assert max(size for _, size in during) <= 16 * 12
 
@@ -106,7 +106,7 @@ def test_a_device_gets_large_batches_and_smaller_ones_if_they_do_not_fit():
 
     with Device():
         e = irframe.explain(model, TENSOR.to(DEVICE), **ONE_ROUND | {"batch_size": None})
-    assert sizes[0] > 90 and 20 < max(sizes[3:]) <= 40 and e.fidelity.r2 == pytest.approx(1, abs=0.01)
+    assert sizes[1] > 90 and 20 < max(sizes[4:]) <= 40 and e.fidelity.r2 == pytest.approx(1, abs=0.01)
 
 
 def test_texts_are_tokenised_while_the_network_runs(monkeypatch):
