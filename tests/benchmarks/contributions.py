@@ -4,6 +4,7 @@ import time
 
 import numpy as np
 import pandas as pd
+from scipy.special import expit
 from scipy.stats import gmean
 
 import irframe
@@ -12,6 +13,7 @@ from tests.benchmarks.speed import Counted
 
 PLACES = range(8, 20)  # of the rows whose truth is worked out; the defaults were chosen on the first eight
 BUDGETS = (8, 20)
+SLOW = ("digits", "boosted")  # ten classes: its truth alone takes minutes
 RATIOS = ["error", "rows", "time", "rows alone", *(f"error alone at 1/{times}" for times in BUDGETS)]
 
 
@@ -44,6 +46,15 @@ def _shap(model, data, rows):
     return np.array(values[1:]), queries / len(rows), seconds / len(rows)
 
 
+def _same_four(some, others):
+    leading = [np.sort(np.argsort(-np.abs(each))[:, :4]) for each in (some, others)]
+    return (leading[0] == leading[1]).all(axis=1).mean()
+
+
+def _covered(found, truth):
+    return (np.abs(found[:, 0] - truth) <= 1.96 * found[:, 1] + 1e-9)[truth != 0].mean()
+
+
 def measure(name, kind, places=PLACES, count=1000):
     data, model = tables.task(name), Counted(tables.model(name, kind).predict_proba)
     rows = np.resize(np.vstack([data.test, data.train]), (count, data.test.shape[1]))
@@ -60,8 +71,7 @@ def measure(name, kind, places=PLACES, count=1000):
     def error(found):
         return np.square(found - truth).sum()
 
-    ours, again = estimates(many, width), estimates(explainer(seed=1).explain_many(rows[:100]), width)
-    leading = [np.sort(np.argsort(-np.abs(each[:100, 0]))[:, :4]) for each in (ours, again)]
+    ours, again = estimates(many, width), estimates(explainer(seed=1).explain_many(rows[:200]), width)
     checked = np.concatenate([ours[places], again[places]])
     misses = np.abs(checked[:, 0] - np.tile(truth, (2, 1)))
     measures = {
@@ -77,10 +87,50 @@ def measure(name, kind, places=PLACES, count=1000):
         alone = [explainer(max_queries=most, seed=place).explain(rows[place]) for place in places]
         measures[f"error alone at 1/{times}"] = error(theirs) / error(estimates(alone, width)[:, 0])
     return measures | {
-        "same four": (leading[0] == leading[1]).all(axis=1).mean(),
-        "covered": (misses <= 1.96 * checked[:, 1] + 1e-12)[np.tile(truth != 0, (2, 1))].mean(),
+        "same four": _same_four(ours[: len(again), 0], again[:, 0]),
+        "covered": _covered(checked, np.tile(truth, (2, 1))),
         "warned": np.mean([bool(each.warnings) for each in many]),
     }
+
+
+def _in_log_odds(model, data, rows, truth):
+    found = estimates(
+        irframe.Explainer(model, data, units="log-odds").explain_many(rows, target=1), data.shape[1]
+    )
+    return {
+        "relative squared error": np.square(found[:, 0] - truth).sum() / np.square(truth).sum(),
+        "largest error": np.abs(found[:, 0] - truth).max(),
+        "same four": _same_four(found[:, 0], truth),
+        "covered": _covered(found, truth),
+    }
+
+
+def trees(name, count=50):
+    """Against interventional TreeSHAP for LightGBM, on the same 1,000 reference rows."""
+    import shap
+
+    task, model = tables.task(name), tables.model(name, "boosted")
+    data, rows = task.train[:1000], task.test[:count]
+    exact = shap.TreeExplainer(
+        model, shap.maskers.Independent(data, len(data)), feature_perturbation="interventional"
+    )
+    return _in_log_odds(model, data, rows, exact.shap_values(rows))
+
+
+def scorecard(name, count=200):
+    """Against the points of a scorecard with up to five bands in each column."""
+    task, rng = tables.task(name), np.random.default_rng(0)
+    edges = np.quantile(task.train, [0.15, 0.4, 0.7, 0.9], axis=0, method="lower")
+    bands = rng.normal(0, 0.3, (5, edges.shape[1]))
+
+    def points(rows):
+        return np.take_along_axis(bands, (rows[:, None] > edges).sum(axis=1), axis=0)
+
+    def model(rows):
+        return expit(np.outer(points(rows).sum(axis=1), [-1, 1]))
+
+    rows = task.test[:count]
+    return _in_log_odds(model, task.train, rows, points(rows) - points(task.train).mean(axis=0))
 
 
 def run(quick=False):
@@ -88,7 +138,16 @@ def run(quick=False):
     for group, names in ({"others": ["wine"]} if quick else groups).items():
         sizes = (PLACES[:2], 16) if quick else ()
         frame = pd.DataFrame(
-            {(name, kind): measure(name, kind, *sizes) for name in names for kind in tables.MODELS}
+            {
+                (name, kind): measure(name, kind, *sizes)
+                for name in names
+                for kind in tables.MODELS
+                if (name, kind) != SLOW
+            }
         ).T
         frame.loc[(group, "mean"), :] = frame.mean().to_dict() | frame[RATIOS].apply(gmean).to_dict()
         yield frame
+    binary = ["cancer"] if quick else [name for name in tables.LISTED if name != "wine-red"]
+    yield pd.DataFrame(
+        {(check.__name__, name): check(name) for check in (trees, scorecard) for name in binary}
+    ).T

@@ -103,6 +103,7 @@ def many_rows(name, count, repeats):
 
     contenders = {
         "irframe, defaults": ours(None),
+        "irframe, conditions preset": ours("conditions"),
         "irframe, lime preset": ours("lime"),
         "lime": lambda: [lime.explain_instance(row, model) for row in rows[::10]],
     }

@@ -14,12 +14,12 @@ from irframe import Array, Design, Floats, Ints
 from irframe.api.fitting import linked
 from irframe_builtins.surrogates._contributions import Contributions, regress
 
-_PLACES, _MOST = 4, 5
+_PLACES, _MOST = 4, 4
 _NEAR, _NEAR_IF_VAGUE = 1.3, 2.5  # standard errors of a difference
 _VAGUE = 0.13  # of a value: with such an error in the difference, its very size is in doubt
-_MINOR = 0.1  # of the largest value: below it, a place is not worth contesting
+_MINOR = 0.04  # of the largest value: below it, a place is not worth contesting
 _NOISY = 0.1  # of the largest value: above this standard error, the queries are better spent on all concepts
-_STAGES, _LEAST_PAIRS = (80, 208), 48
+_STAGES, _LEAST_PAIRS = (80, 160, 240), 48
 
 
 def refine(

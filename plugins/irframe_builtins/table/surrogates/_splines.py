@@ -2,7 +2,8 @@
 
 The splines are straight between a few knots, so fitting them is a regression on tent functions, by iteratively
 reweighted least squares. A penalty on each spline's steps, in proportion to what is left unexplained, steadies them
-where the points are few and vanishes where the fit is exact.
+where the points are few and vanishes where the fit is exact. Each iteration raises it for the splines that came out
+flat, and lowers it for the steep, as in automatic relevance determination: most of a wide table's columns do little.
 """
 
 from collections.abc import Sequence
@@ -15,6 +16,7 @@ from irframe.api.fitting import Link, linked
 _TERMS = 600  # in all, which bounds the time that a fit takes
 _KNOTS, _LEVELS = 12, 40  # for one column
 _PENALTY = 30.0
+_FLAT = 1e-4  # of the sums' variance: the mean square step below which a spline's penalty rises no more
 _ITERATIONS = 8
 
 
@@ -35,7 +37,8 @@ def fit_splines(table: Table, columns: Ints, points: Floats, target: Floats) -> 
     basis, penalty = np.concatenate([*blocks, np.ones((1, len(points)))]), _penalty(knots, ordered)
 
     links: list[Link] = ["identity", "logit"] if 0 <= target.min() <= target.max() <= 1 else ["identity"]
-    fits = {link: _solve(basis, penalty, target, link) for link in links}
+    owners = np.repeat(np.arange(len(blocks) + 1), [*map(len, blocks), 1])
+    fits = {link: _solve(basis, penalty, owners, target, link) for link in links}
     link = min(links, key=lambda link: np.square(linked(fits[link] @ basis, link) - target).sum())
     *values, intercept = np.split(fits[link], np.cumsum([len(block) for block in blocks]))
     splines = [
@@ -47,7 +50,8 @@ def fit_splines(table: Table, columns: Ints, points: Floats, target: Floats) -> 
 
 def fit_own_values(present: Bools, sums: Floats, target: Floats, link: Link) -> Floats:
     """A weight for each of some (n, concepts) flags, for what the splines' `sums` leave unexplained."""
-    return _solve(present.T.astype(float), np.eye(present.shape[1]), target, link, sums)
+    count = present.shape[1]
+    return _solve(present.T.astype(float), np.eye(count), np.arange(count), target, link, sums)
 
 
 def sum_by_unit(formula: Formula, rows: Floats, table: Table) -> Floats:
@@ -110,25 +114,28 @@ def _penalty(knots: Sequence[Floats], ordered: Sequence[bool]) -> Floats:
 
 
 def _solve(
-    basis: Floats, penalty: Floats, target: Floats, link: Link, offset: Floats | float = 0.0
+    basis: Floats, penalty: Floats, owners: Ints, target: Floats, link: Link, offset: Floats | float = 0.0
 ) -> Floats:
+    """`owners` gives the spline of each row of the `basis`."""
     logistic = link == "logit"
     fitted = target.clip(0.02, 0.98) if logistic else np.full(len(target), target.mean())
     sums = np.log(fitted / (1 - fitted)) if logistic else fitted
     variance, unexplained = sums.var() if logistic else target.var(), target.var() / 4
-    gram = None
-    for _ in range(_ITERATIONS):
+    gram, scales = None, np.full((len(owners), 1), _PENALTY)
+    for iteration in range(_ITERATIONS):
         slopes = fitted * (1 - fitted) + 1e-12 if logistic else np.ones(len(target))
         if logistic or gram is None:
             scaled = basis * np.sqrt(slopes)
             gram = scaled @ scaled.T
-        strength = max(_PENALTY * unexplained / slopes.mean() / (variance or 1), 1e-10 * len(target))
+        strength = np.maximum(scales * unexplained / slopes.mean() / (variance or 1), 1e-10 * len(target))
         weights: Floats = np.linalg.solve(
             gram + strength * penalty, basis @ (slopes * (sums - offset) + target - fitted)
         )
         sums = weights @ basis + offset
         fitted = linked(sums, link)
         before, unexplained = unexplained, np.square(target - fitted).mean()
-        if abs(before - unexplained) < 0.01 * before:
+        steps = np.bincount(owners, weights * (penalty @ weights)) / np.bincount(owners)
+        scales = 1 / (steps[owners, None] / (sums.var() or 1) + _FLAT)
+        if iteration > 2 and abs(before - unexplained) < 0.01 * before:
             break
     return weights
