@@ -27,6 +27,12 @@ def cut(array: NDArray[_Scalar], sizes: Iterable[int]) -> list[NDArray[_Scalar]]
     return [array[start:end] for start, end in pairwise(accumulate(sizes, initial=0))]
 
 
+def largest_first(values: Floats) -> Ints:
+    """The order of some numbers by size. Those that are equal but for floating-point error keep their own."""
+    sizes = np.abs(values)
+    return np.argsort(-np.ldexp(sizes, -np.frexp(sizes.max(initial=0))[1]).astype(np.float32), kind="stable")
+
+
 def pack_bits(masks: Bools) -> NDArray[np.uint8]:
     """Each eight columns as one byte, the first column lowest. `np.packbits` is slow on column-major masks."""
     packed = np.zeros((-(-masks.shape[1] // 8), len(masks)), np.uint8)

@@ -51,6 +51,13 @@ class PredictionCache:
         keys, first, _ = _distinct(self._keys(space, points))
         self.batches.append(CachedBatch(keys, answers[first]))
 
+    def merge(self, start: int) -> None:
+        """Make one batch of those from `start` on, as each costs every later question a search."""
+        if len(self.batches) > start + 1:
+            keys, answers = map(np.concatenate, zip(*self.batches[start:], strict=True))
+            order = keys.argsort()
+            self.batches[start:] = [CachedBatch(keys[order], answers[order])]
+
     def ask(self, space: Space, parts: Sequence[Array]) -> Task[list[Floats]]:
         """The outputs for each array of points, asking only about those that are new."""
         points = parts[0] if len(parts) == 1 else np.concatenate([part.T for part in parts], axis=1).T

@@ -37,7 +37,11 @@ def prepare_surrogate(oracle: Oracle, spec: Spec) -> Task[Any]:
         yield from _baseline(oracle)
     if table is None or not surrogate.can.prepare:
         return surrogate.component
-    room = spec.max_queries // 5 if spec.max_queries else 2 * oracle.space.budget
+    room = (
+        (spec.max_queries - oracle.queries) // 5
+        if spec.max_queries
+        else max(oracle.space.budget, 4 * table.unit_count)
+    )
 
     def prepare(predict: Callable[[Array], Floats]) -> Any:
         def in_units(rows: Array) -> Floats:
@@ -194,7 +198,7 @@ def check_fit(fit: Fit, design: Design, concepts: int, surrogate: Choice) -> Non
         ends = fit.intercept, fit.intercept + fit.weights.sum()
         size = 1e-6 * (np.abs(fit.weights).sum() + abs(design.baseline) + abs(design.prediction))
         surrogate.expect(
-            np.allclose(ends, (design.baseline, design.prediction), rtol=0, atol=size),
+            abs(ends[0] - design.baseline) <= size and abs(ends[1] - design.prediction) <= size,
             "lead from Design.baseline to Design.prediction, as it is anchored",
         )
 

@@ -5,7 +5,7 @@ from functools import cached_property, lru_cache
 import numpy as np
 from scipy.special import stdtrit
 
-from irframe.api.arrays import Bools, Floats, Ints
+from irframe.api.arrays import Bools, Floats, Ints, largest_first
 from irframe.api.fitting import Design, Fit
 from irframe.results.parts import Z95
 
@@ -48,8 +48,7 @@ class Ranking:
         self.t = quantile(len(self.refits))
         self.errors = jackknife(self.refits)
         used = np.sort(np.asarray(fit.used, np.intp))
-        # Weights that are equal but for floating-point error keep the concepts' own order.
-        self.order: Ints = used[np.argsort(-np.abs(self.weights[used]).astype(np.float32), kind="stable")]
+        self.order: Ints = used[largest_first(self.weights[used])]
 
     @cached_property
     def _gaps(self) -> tuple[Floats, Floats]:

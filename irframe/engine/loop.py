@@ -156,7 +156,14 @@ def _sample_and_fit(
     while True:
         count, fits = len(around.points), []
         if count >= needed or rounds.exhausted or count >= most or not rounds.choice.can.adaptive:
-            check_enough(count, needed, max(map(len, representations)), spec, space, rounds.exhausted)
+            check_enough(
+                count,
+                needed,
+                max(map(len, representations)),
+                spec,
+                space,
+                rounds.exhausted and count < most - 1,
+            )
             last = around.exact or rounds.exhausted or most - count < rounds.least
             interim = bool(rounds.more or spec.samples) and not last
             room, before = (max(most - count, 0) + kept) // len(columns), oracle.queries

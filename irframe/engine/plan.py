@@ -38,6 +38,8 @@ def plan(spec: Spec, space: Space, prepares: bool, spent: int = 0, shared: int =
     wanted = min(max(queries // 8, space.first_round), _PILOT_VALUES // len(space.locality.instance))
     pilot = _power_of_two(min(queries // 3, max(_PILOT, wanted))) if space.piloted else 0
     total = queries - 1 - pilot - (can.anchored and space.locality.table is None)
+    if shared and total < 2:
+        raise SpecError(f"{stated} queries are too few to draw a sample. Raise samples= or max_queries=.")
     limits.check(
         "values in the neighbourhood (samples times concepts)",
         queries * len(space.locality.instance),

@@ -10,6 +10,7 @@ from irframe.api.adapter import built
 from irframe.api.arrays import Floats, cut
 from irframe.api.space import Task
 from irframe.engine.cache import Question, SharedWork
+from irframe.engine.threads import one_blas_thread
 from irframe.errors import IrframeError
 from irframe.models.model import Model
 
@@ -35,6 +36,7 @@ class Scheduler:
             raise outcome
         return outcome
 
+    @one_blas_thread()
     def finish_all(self, tasks: Sequence[Task[_Result]]) -> list[_Result | IrframeError]:
         """Run tasks in step with each other. One that fails ends as its error, and the rest go on."""
         outcomes: dict[int, _Result | IrframeError] = {}
@@ -67,7 +69,9 @@ class Scheduler:
         cache = need.entry.cache
         with need.entry.lock:
             if need.key not in need.entry.values:
+                start = len(cache.batches)
                 value = need.work(lambda points: self.finish(cache.ask(need.space, [points]))[0])
+                cache.merge(start)
                 need.entry.values[need.key] = value, list(cache.batches)
 
     def _answer_apart_on_error(self, questions: list[Question]) -> Sequence[Floats | IrframeError]:
@@ -78,6 +82,7 @@ class Scheduler:
                 return [error]
         return [self._answer_apart_on_error([question])[0] for question in questions]
 
+    @one_blas_thread(False)
     def _answer(self, questions: list[Question]) -> list[Floats]:
         # Every batch is started before any is read, so a device never waits for the host.
         outputs = [read() for read in self._start_all(questions)]

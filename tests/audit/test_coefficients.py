@@ -48,7 +48,8 @@ def test_weights_and_their_shifts_are_those_of_least_squares(concepts, intercept
     ],
 )
 def test_the_parts_make_up_the_explanations_own_weights(model, instance, data):
-    explanation, result = irframe.explain(model, instance, data), audit.coefficients(model, instance, data)
+    explanation = irframe.explain(model, instance, data, spec=None if data is None else "conditions")
+    result = audit.coefficients(model, instance, data)
     assert result.to_frame()["concept"].tolist()[1:] == [effect.label for effect in explanation.effects]
     assert result.weights == pytest.approx([effect.weight for effect in explanation.effects], abs=1e-5)
     assert "differ" not in str(result)

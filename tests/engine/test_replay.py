@@ -5,7 +5,7 @@ from concurrent.futures import ThreadPoolExecutor
 import numpy as np
 import pandas as pd
 import pytest
-from threadpoolctl import threadpool_limits
+from threadpoolctl import threadpool_info, threadpool_limits
 
 import irframe
 
@@ -29,6 +29,23 @@ def test_order_batch_size_and_threads_change_nothing(spec):
         assert [e.to_json() for e in explainer.explain_many(rows[::-1])] == alone[::-1]
     with ThreadPoolExecutor(3) as pool:
         assert [e.to_json() for e in pool.map(explainer.explain, rows)] == alone
+
+
+def test_the_number_of_blas_threads_changes_nothing_and_the_model_keeps_its_own():
+    data, seen = np.random.default_rng(0).normal(size=(300, 20)), set()
+
+    def counting(rows):
+        seen.add(min(each["num_threads"] for each in threadpool_info() if each["user_api"] == "blas"))
+        return np.tanh(rows.sum(axis=1) / 4)
+
+    with threadpool_limits(1):
+        one = irframe.explain(counting, data[0], data)
+    with threadpool_limits(2):
+        seen.clear()
+        counting(data)
+        assert irframe.explain(counting, data[0], data) == one
+        counting(data)
+    assert len(seen) == 1
 
 
 def test_another_seed_gives_another_sample():

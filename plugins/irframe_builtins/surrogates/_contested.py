@@ -82,7 +82,8 @@ def _steps(
     """For some pairs, each with one concept: the mean of its steps at the two points, less the link's bend."""
     assert design.points is not None and design.around
     game, splits, sources = found.game, found.splits, found.splits.sources[pairs]
-    first, second = design.points[2 * pairs], design.points[2 * pairs + 1]
+    points = design.points.T.take(np.append(2 * pairs, 2 * pairs + 1), axis=1).T
+    first, second = points[: len(pairs)], points[len(pairs) :]
     target, sums, present = splits.target[:, pairs], found.sums[:, pairs], splits.first[concepts, pairs]
     # No split has an empty side, but a Shapley value counts that size as often as any other.
     (ends,) = np.nonzero(rng.random(len(pairs)) < 2 / (design.concepts.shape[1] + 1))
@@ -91,8 +92,9 @@ def _steps(
     target[0, ends], target[1, ends] = game.outputs[sources[ends]], game.prediction
     sums[0, ends], sums[1, ends] = game.totals[sources[ends]], game.total
 
-    changed = units == game.concepts[concepts, None]
-    answers = yield np.vstack([np.where(changed, second, first), np.where(changed, first, second)])
+    changed = np.nonzero(units == game.concepts[concepts, None])
+    first[changed], second[changed] = second[changed], first[changed]
+    answers = yield points
     signs = np.where(present, -1, 1) * np.array([[1], [-1]])
     changes = game.own[concepts] - game.parts[concepts, sources]
     surrogate = signs * (linked(sums + signs * changes, game.link) - linked(sums, game.link))

@@ -45,7 +45,7 @@ class Game:
     """Of all the references, if these are a sample."""
 
     link: Link
-    """The surrogate adds up a part for each concept, under this."""
+    """The surrogate adds up a part for each concept, under this. It is "identity" or "logit"."""
     parts: Floats
     totals: Floats
     """Each reference's sum of parts, with the intercept."""
@@ -96,7 +96,8 @@ class Splits:
         """Which of them have the instance's value in the first point."""
         self.sizes, self.kept = game.sizes[self.sources], self.first.sum(axis=0, dtype=np.int16)
         self.shares = self.kept / np.maximum(self.sizes, 1)
-        self.centred: Floats = self.first - self.differs * self.shares
+        self.centred: Floats = self.differs * -self.shares
+        self.centred += self.first
         self.separated = self.kept * (self.sizes - self.kept)
         """How many pairs of concepts are on different sides."""
 
@@ -147,12 +148,12 @@ class Contributions:
 
         left = splits.odd(splits.target, game.prediction - game.outputs[sources]) - along * slopes
         # An exact sample needs no simulation, which would be its only noise.
-        bent = len(splits.starts) > 0 and game.link != "identity"
+        bent = len(splits.starts) > 0 and game.link == "logit"
         bend = splits.odd(self.fitted, game.rises[sources]) - along * slopes if bent else np.zeros(len(left))
         steps = _Steps(game, splits, straight, bend, left - bend)
         influences = steps.unseen * splits.weights
         self.bend, self.noise = steps.bend, centred @ splits.by_replicate(influences)
-        self.variances: Floats = np.square(centred) @ influences**2
+        self.variances: Floats = np.einsum("cp,cp,p->c", centred, centred, influences**2)
 
         self.simulated, self.other_noise = np.zeros(len(straight)), np.zeros(self.noise.shape)
         if bent:
@@ -230,10 +231,12 @@ class _Steps:
     def known(self) -> Floats:
         """The mean step. What the steps leave of each reference's rise is shared equally."""
         game = self.game
-        level, shift = np.array([self.levels, self.shifts]) @ game.differs
+        level, shift = self.levels @ game.differs, self.shifts @ game.differs
         scaled = game.slopes * (self.scales @ game.own - self.scales @ game.parts)
         rest = (game.missed - level - shift * self.surprise - scaled) / np.maximum(game.sizes, 1)
-        level, shift, rest = np.array([np.ones(len(rest)), self.surprise, rest]) @ game.differs.T / len(rest)
+        level, shift, rest = (
+            game.differs @ each / len(rest) for each in (np.ones(len(rest)), self.surprise, rest)
+        )
         return np.asarray(
             game.straight * (1 + self.scales) + level * self.levels + shift * self.shifts + rest
         )
@@ -252,6 +255,7 @@ def regress(terms: Floats, target: Floats, ridge: Floats | float = 0.0) -> tuple
     """Least squares on (terms, n): the weights, the residuals, and those of a fit without each point.
 
     The last take the terms to be unrelated, as they nearly are. `ridge` is a share of each term's own size.
+    `terms` is overwritten.
     """
     gram = terms @ terms.T
     sizes = gram.diagonal() * (1 + 1e-9 + ridge)
@@ -260,7 +264,7 @@ def regress(terms: Floats, target: Floats, ridge: Floats | float = 0.0) -> tuple
     np.fill_diagonal(gram, 1)
     weights = scales * np.linalg.solve(gram, scales * (terms @ target))
     residuals = target - weights @ terms
-    return weights, residuals, residuals / np.maximum(1 - scales**2 @ np.square(terms), 0.25)
+    return weights, residuals, residuals / np.maximum(1 - scales**2 @ np.square(terms, out=terms), 0.25)
 
 
 def _walk(game: Game, starts: Floats, changes: Floats, rng: np.random.Generator) -> Floats:
@@ -269,9 +273,12 @@ def _walk(game: Game, starts: Floats, changes: Floats, rng: np.random.Generator)
     """
     width, count = changes.shape
     order = rng.random((count, width), np.float32).argsort(axis=1).T * count + np.arange(count)
-    way = np.zeros((width + 1, count))
-    np.cumsum(changes.take(order), axis=0, out=way[1:])
-    levels = linked(starts + way, game.link) - linked(game.total - way, game.link)
+    way = np.vstack([np.zeros(count), changes.take(order)])
+    for step in range(width):  # several times as quick as cumsum along this axis
+        way[step + 1] += way[step]
+    levels = (
+        np.tanh((starts + way) / 2) - np.tanh((game.total - way) / 2)
+    ) / 2  # the logistic link, more quickly
     steps = np.empty((width, count))
     steps.put(order, np.diff(levels, axis=0) / 2)
     return steps

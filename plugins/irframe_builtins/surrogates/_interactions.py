@@ -11,6 +11,7 @@ import numpy as np
 from scipy.special import ndtri
 
 from irframe import Floats, Ints, Pair
+from irframe.api.arrays import largest_first
 from irframe_builtins.surrogates._contributions import Game, Splits
 
 _MATERIAL = 0.25  # of the largest contribution, or of the outputs' deviation if that is larger
@@ -26,18 +27,21 @@ def find_interactions(game: Game, splits: Splits, values: Floats, most: int) -> 
     ones, others = chosen[sides[0]], chosen[sides[1]]
     apart = (splits.first[ones] ^ splits.first[others]) & splits.differs[ones] & splits.differs[others]
     roots = np.sqrt(splits.weights)
-    terms = np.vstack([apart, splits.separated - apart.sum(axis=0, dtype=np.int16)]) * roots
+    terms = np.vstack([apart.view(np.uint8), splits.separated - apart.sum(axis=0, dtype=np.int16)])
+    terms *= roots
     gram = terms @ terms.T
     inverse = np.linalg.inv(gram + np.diag(1e-9 * gram.diagonal() + 1e-100))
     effects = inverse @ (terms @ (shortfall * roots))
     residuals = shortfall * roots - effects @ terms
 
     # A pair does nothing from a reference that already has one of the two values.
-    differs = game.differs[chosen]
-    both = (differs @ differs.T)[sides] / len(game.outputs)
+    both, (large,) = np.zeros(len(ones)), np.nonzero(np.abs(effects[:-1]) > least)
+    both[large] = [
+        game.differs[ones[each]] @ game.differs[others[each]] / len(game.outputs) for each in large
+    ]
     weights, found = effects[:-1] * both, []
     bound = -ndtri(0.05 / (len(values) * (len(values) - 1))) if len(splits.starts) else 0  # Bonferroni's
-    for place in np.argsort(-np.abs(weights).astype(np.float32), kind="stable")[:most].tolist():
+    for place in largest_first(weights)[:most].tolist():
         if abs(weight := float(weights[place])) > least:
             one, other = int(ones[place]), int(others[place])
             influences = inverse[place] @ terms * residuals * both[place]
@@ -77,10 +81,10 @@ def _suspects(splits: Splits, shortfall: Floats, values: Floats) -> Ints:
     """The concepts of the pairs whose separation goes most with the shortfall. They may contribute nothing."""
     if len(values) <= _FITTED:
         return np.arange(len(values))
-    leading, separated = np.argsort(-np.abs(values), kind="stable")[:_SEARCHED], splits.separated
+    leading, separated = largest_first(values)[:_SEARCHED], splits.separated
     usual = splits.weights @ (separated * shortfall) / (splits.weights @ separated**2 or 1)
     surplus = (shortfall - usual * separated) * splits.weights
     first = splits.first[leading]
     scores = (first * surplus) @ (splits.differs[leading] ^ first).T.astype(float)
     scores = np.abs(scores + scores.T).max(axis=1)
-    return np.sort(leading[np.argsort(-scores.astype(np.float32), kind="stable")[:_FITTED]])
+    return np.sort(leading[largest_first(scores)[:_FITTED]])

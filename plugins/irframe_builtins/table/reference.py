@@ -75,7 +75,7 @@ class Reference:
 
     def within(self, queries: int, seed: int) -> Table:
         """The table, or a sample of it if asking about all its rows would take over half of the queries."""
-        table, count = self.table, max(1, queries // 3)
+        table, count = self.table, max(1, queries // 4)
         if 2 * len(table.rows) <= queries:
             return table
         if (count, seed) not in self._samples:

@@ -84,7 +84,10 @@ class TableSpace(Space):
         self.input_bytes = 8 * len(self.values)
         self.batch_size = min(2**15, max(256, _BATCH_BYTES // self.input_bytes))
         self.first_round = max(512, 2 * len(self.units))
-        self.budget = max(4096, min(3 * len(self.units), _SAMPLE_BYTES // self.locality.instance.nbytes))
+        room = (
+            _SAMPLE_BYTES * 0.75 if self.anchored else _SAMPLE_BYTES
+        )  # the rest is for work on the reference rows
+        self.budget = max(4096, min(3 * len(self.units), int(room) // self.locality.instance.nbytes))
 
     def _encoded(self) -> tuple[Floats, list[Codec]]:
         reference, values = self.reference, self.values

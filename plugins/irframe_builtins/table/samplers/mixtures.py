@@ -10,6 +10,7 @@ from irframe import Bools, Draws, Floats, Ints, Locality, Sample, Table
 from irframe_builtins.samplers._splits import all_splits, draw_splits, in_pairs
 
 _FIRST, _FIRST_EACH = 2048, 96  # points in the first round, at least and for each column
+_REMEMBERED = 2**21  # values: a larger round is drawn again for each row, and not held a second time
 _GLANCE = 64  # reference rows, which mostly show that there are too many mixtures to try them all
 
 
@@ -33,14 +34,21 @@ class Mixtures:
             else max(draws.count, _FIRST, _FIRST_EACH * table.unit_count)
         )
         pairs = max(min(wanted, draws.room) // 2, not draws.start)
-        draw = partial(draw_splits, pairs, table.unit_count, len(table.rows), draws.rng)
-        sources, kept, replicates = draws.remember(self, draw)
+        draw = partial(_draw, table, pairs, draws)
+        sources, replicates, kept, donors = (
+            draws.remember(self, draw) if pairs * len(table.columns) <= _REMEMBERED else draw()
+        )
         return Sample(
-            _mixed(around, table, sources, kept),
-            sources=sources.repeat(2),
-            replicates=replicates.repeat(2),
+            _mixed(around, kept, donors),
+            sources=sources,
+            replicates=replicates,
             exact=table.unit_count == 1 and table.share == 1,
         )
+
+
+def _draw(table: Table, pairs: int, draws: Draws) -> tuple[Ints, Ints, Bools, Floats]:
+    sources, kept, replicates = draw_splits(pairs, table.unit_count, len(table.rows), draws.rng)
+    return sources.repeat(2), replicates.repeat(2), *_by_column(table, sources, kept)
 
 
 def _everything(around: Locality, table: Table, draws: Draws) -> Sample | None:
@@ -57,7 +65,9 @@ def _everything(around: Locality, table: Table, draws: Draws) -> Sample | None:
     places, kept, chances = splits
     sources = distinct[places]
     weights = (chances * counts[places]).repeat(2)
-    return Sample(_mixed(around, table, sources, kept), weights, sources=sources.repeat(2), exact=True)
+    return Sample(
+        _mixed(around, *_by_column(table, sources, kept)), weights, sources=sources.repeat(2), exact=True
+    )
 
 
 def _distinct(table: Table) -> tuple[Ints, Ints]:
@@ -67,8 +77,10 @@ def _distinct(table: Table) -> tuple[Ints, Ints]:
     return first, counts
 
 
-def _mixed(around: Locality, table: Table, sources: Ints, kept: Bools) -> Floats:
-    """Rows are held column by column."""
-    donors = table.rows.T.take(sources.repeat(2), axis=1)
-    np.copyto(donors, around.instance[:, None], where=in_pairs(kept).T[table.units])
-    return donors.T
+def _by_column(table: Table, sources: Ints, kept: Bools) -> tuple[Bools, Floats]:
+    """(columns, points) choices of what to keep, and what to put in its place."""
+    return in_pairs(kept).T[table.units], table.rows.T.take(sources.repeat(2), axis=1)
+
+
+def _mixed(around: Locality, kept: Bools, donors: Floats) -> Floats:
+    return np.where(kept, around.instance[:, None], donors).T

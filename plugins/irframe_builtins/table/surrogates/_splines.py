@@ -68,7 +68,8 @@ def _leading(columns: Ints, points: Floats, target: Floats, most: int) -> Ints:
         return columns
     centred, scores = target - target.mean(), []
     for place in columns:
-        higher = points[:, place] > points[:, place].mean(where=np.isfinite(points[:, place]))
+        finite = np.isfinite(values := points[:, place])
+        higher = values > values.sum(where=finite) / max(finite.sum(), 1)
         scores.append(abs(centred @ higher) / np.sqrt(higher.sum() * (1 - higher.mean()) + 1))
     return np.sort(columns[np.argsort(scores, kind="stable")[-most:]])
 

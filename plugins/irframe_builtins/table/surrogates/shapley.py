@@ -10,6 +10,7 @@ import numpy as np
 from attrs import validators
 
 from irframe import Bools, Design, Draws, Fit, Floats, Formula, Ints, Table
+from irframe.api.arrays import largest_first
 from irframe.api.fitting import answered, linked
 from irframe.errors import SpecError
 from irframe_builtins.surrogates._contested import refine
@@ -56,11 +57,17 @@ class Shapley:
 
         reader = Reader(table, outputs, predict, screen.room)
         exact = reader.read(np.flatnonzero(moved[table.units].any(axis=1)), rng)
-        count = 0 if exact else min(reader.room, _MIXED, _MIXED_EACH * (moved.any(axis=1).sum() + 3))
+        if exact:
+            return _Prepared(self.pairs, table, outputs, moved, partial(_read_off, exact))
+        count = min(reader.room, _MIXED, _MIXED_EACH * (moved.any(axis=1).sum() + 3))
         mixed = table.observed(rng.random((count, table.unit_count), np.float32))
         answers = predict(mixed) if count else outputs[:0]
-        labelled = np.vstack([mixed, table.rows[real]]), np.vstack([answers, outputs[real]])
-        return _Prepared(self.pairs, table, outputs, moved, exact, labelled)
+        points, answers = np.vstack([mixed, table.rows[real]]), np.vstack([answers, outputs[real]])
+
+        def fitted(output: int, columns: Ints) -> Formula:
+            return fit_splines(table, columns, points, answers[:, output])
+
+        return _Prepared(self.pairs, table, outputs, moved, fitted)
 
     def fit(self, design: Design, rng: np.random.Generator) -> Fit:
         raise SpecError("The surrogate 'shapley' must be prepared with a table first.")
@@ -84,9 +91,8 @@ class _Prepared:
     """For the reference rows."""
     moved: Bools
     """(units, c) which outputs each unit was seen to move."""
-    exact: list[Formula] | None
-    """For each output, if the model is itself additive. Otherwise one is fitted to the `labelled` rows."""
-    labelled: tuple[Floats, Floats]
+    formula_for: Callable[[int, Ints], Formula]
+    """The splines of one output, in some columns."""
     _additives: dict[int, _Additive] = attrs.field(factory=dict, init=False)
 
     def fit(self, design: Design, rng: np.random.Generator) -> Generator[Floats, Floats, Fit]:
@@ -112,7 +118,7 @@ class _Prepared:
         return Fit(
             intercept=float(game.outputs.mean()),
             weights=weights[0],
-            used=np.argsort(-np.abs(weights[0]).astype(np.float32), kind="stable")[: design.top],
+            used=largest_first(weights[0])[: design.top],
             refits=weights[1:],
             held_out=found.fitted.T.ravel(),
             find_pairs=partial(find_interactions, game, splits, found.values, self.pairs)
@@ -133,7 +139,7 @@ class _Prepared:
         # Where the splines know nothing of the row's value, the row's own sample gives it a term.
         if (strange := self._unforeseen(formula, instance, units)).size:
             present, same = design.concepts[:, units[strange]], ~differs[:, units[strange]]
-            sums = formula.intercept + sum_by_unit(formula, design.points, table).sum(axis=0)
+            sums = attrs.evolve(formula, link="identity").predict(design.concepts, design.points)
             weights = fit_own_values(present, sums, design.target, formula.link)
             terms = zip(units[strange].tolist(), weights.tolist(), strict=True)
             formula = attrs.evolve(formula, terms={(unit,): weight for unit, weight in terms})
@@ -175,19 +181,19 @@ class _Prepared:
 
     def _additive(self, column: int) -> _Additive:
         if column not in self._additives:
-            table, (points, outputs) = self.table, self.labelled
-            moves = self.moved[:, column]
-            if self.exact:
-                kept = tuple(each for each in self.exact[column].splines if moves[table.units[each.column]])
-                formula = attrs.evolve(self.exact[column], splines=kept)
-            else:
-                formula = fit_splines(table, np.flatnonzero(moves[table.units]), points, outputs[:, column])
+            table, moves = self.table, self.moved[:, column]
+            formula = self.formula_for(column, np.flatnonzero(moves[table.units]))
             parts = sum_by_unit(formula, table.rows, table)[moves]
             totals = formula.intercept + parts.sum(axis=0)
             self._additives[column] = _Additive(
                 formula, np.flatnonzero(moves), parts, totals, linked(totals, formula.link)
             )
         return self._additives[column]
+
+
+def _read_off(formulas: list[Formula], output: int, columns: Ints) -> Formula:
+    wanted, whole = set(columns.tolist()), formulas[output]
+    return attrs.evolve(whole, splines=tuple(each for each in whole.splines if each.column in wanted))
 
 
 def _mattering_nearby(
