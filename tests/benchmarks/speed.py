@@ -12,6 +12,7 @@ import numpy as np
 import pandas as pd
 
 import irframe
+from irframe.engine.cache import SharedCache
 from tests.benchmarks import networks, peers, tables
 
 
@@ -62,7 +63,7 @@ def own_table(repeats):
     row = data.test[0]
 
     def ours():  # nothing that was drawn for one call may serve the next
-        explainer.spaces.table.reference.shelf.clear()
+        explainer.engine.shared_cache = SharedCache()
         return explainer.explain(row)
 
     explainer = irframe.Explainer(model, data.train, spec="lime")

@@ -276,9 +276,8 @@ def _walk(game: Game, starts: Floats, changes: Floats, rng: np.random.Generator)
     way = np.vstack([np.zeros(count), changes.take(order)])
     for step in range(width):  # several times as quick as cumsum along this axis
         way[step + 1] += way[step]
-    levels = (
-        np.tanh((starts + way) / 2) - np.tanh((game.total - way) / 2)
-    ) / 2  # the logistic link, more quickly
+    # The logistic function is (1 + tanh(x / 2)) / 2, and quicker so.
+    levels = (np.tanh((starts + way) / 2) - np.tanh((game.total - way) / 2)) / 2
     steps = np.empty((width, count))
     steps.put(order, np.diff(levels, axis=0) / 2)
     return steps
