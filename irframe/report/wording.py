@@ -145,14 +145,14 @@ def response(explanation: Explanation) -> list[tuple[str, list[str]]]:
     start, end = span or (len(text), len(text))
     if span is None:
         shown = [
-            ("The response", [text, "", ""]),
+            ("The response", [text.strip(), "", ""]),
             ("What is explained instead", ["", str(explanation.target), ""]),
         ]
     elif _whole_response(explanation):
-        shown = [("The response", [text, "", ""])]
+        shown = [("The response", [text.strip(), "", ""])]
     else:
         shown = [
-            ("The response, and the part explained", [text[:start].lstrip(), text[start:end], text[end:]])
+            ("The response, and the part explained", [text[:start].lstrip(), text[start:end], text[end:].rstrip()])
         ]
     return [(heading, [name(each, _RESPONSE, keep="\n") for each in pieces]) for heading, pieces in shown]
 

@@ -113,19 +113,22 @@ class GeneratorAdapter(Adapter):
             raise InputError(f"The model {self.name} has no chat template. Give its prompt as a str.")
         return list(batch)
 
-    def _preprocessed(self, prompt: Any, **changes: Any) -> list[int]:
+    def _preprocessed(self, prompt: Any, *, whole: bool) -> list[int]:
         from transformers.pipelines.text_generation import Chat
 
         given = prompt if isinstance(prompt, str) else Chat(prompt)
-        inputs = self._pipeline.preprocess(given, **self._pipeline._preprocess_params | changes)
+        options = self._pipeline._preprocess_params
+        encoding = options.get("tokenizer_encode_kwargs", {}) | {"verbose": False}
+        if whole:
+            options = options | {"handle_long_generation": None}
+            encoding |= {"truncation": False, "padding": False}
+        inputs = self._pipeline.preprocess(given, **options | {"tokenizer_encode_kwargs": encoding})
         return list(inputs["input_ids"][0].tolist())
 
     def _encoded(self, prompt: Any) -> list[int]:
         """Never cut short, since removing words would then bring unread ones into view."""
         if self._pipeline:
-            own = self._pipeline._preprocess_params.get("tokenizer_encode_kwargs", {})
-            whole = own | {"truncation": False, "padding": False, "verbose": False}
-            tokens = self._preprocessed(prompt, handle_long_generation=None, tokenizer_encode_kwargs=whole)
+            tokens = self._preprocessed(prompt, whole=True)
         elif isinstance(prompt, str):
             prefix = getattr(self.model, "prefix", None) or ""
             tokens = self._tokenizer(prefix + prompt, verbose=False)["input_ids"]
@@ -149,7 +152,7 @@ class GeneratorAdapter(Adapter):
         """`response` is how many tokens must fit after it."""
         count = most = len(self._encoded(prompt))
         if self._pipeline:
-            most = len(self._preprocessed(prompt))
+            most = len(self._preprocessed(prompt, whole=False))
         if self._limit:
             most = min(most, self._limit - (0 if self._encodes else response))
         if count > most:
@@ -191,11 +194,9 @@ class GeneratorAdapter(Adapter):
         )
 
     def _unended(self, tokens: list[int]) -> list[int]:
-        """Without the token that ends a response, since a part of one or its start has none."""
-        ends = set(self._tokenizer.all_special_ids) - {self._tokenizer.unk_token_id} | {
-            self._tokenizer.eos_token_id
-        }
-        while tokens and tokens[-1] in ends:
+        """Without the token that ends a response, since a part of one has none, or the blank lines before that."""
+        unknown = {self._tokenizer.unk_token_id} - {self._tokenizer.eos_token_id}
+        while tokens and tokens[-1] not in unknown and not self._decoded(tokens[-1:]).strip():
             tokens = tokens[:-1]
         return tokens
 
