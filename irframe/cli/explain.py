@@ -60,7 +60,7 @@ def explain(
     """Explain a row, an image or a text; or each of many, as JSON Lines.
 
     INPUT is a table (CSV, TSV, Parquet or xlsx), an image, a folder of images, a .txt file with a text on
-    each line, or a .json or .jsonl file of instances that have several inputs.
+    each line, or a .json or .jsonl file of chats or of instances that have several inputs.
 
     \b
       irframe explain test.csv --row 3 --data train.csv --model model.joblib

@@ -253,7 +253,9 @@ def model_options(command: Command) -> Command:
 
 
 target_option = click.option(
-    "--target", metavar="CLASS", help="The class to explain.  [default: the predicted one]"
+    "--target",
+    metavar="CLASS",
+    help="The class to explain, or words of a response.  [default: the model's own]",
 )
 
 reading_options = _bundle(

@@ -14,6 +14,7 @@ from irframe.composition.spec import Spec
 from irframe.engine.neighbourhood import Neighbourhood, Round
 from irframe.engine.oracle import Oracle
 from irframe.engine.plan import plan
+from irframe.errors import SpecError
 
 
 class Rounds:
@@ -104,6 +105,8 @@ class Rounds:
             sample.points.shape[1:] == (width,) and count <= most,
             f"return at most {most} points of {width} values, not shape {sample.points.shape}",
         )
+        if not count and not draws.start and draws.room < 1:
+            raise SpecError("No query is left for a sample. Raise max_queries= or samples=.")
         expect(count or draws.start, "return at least one point")
         if (labels := sample.replicates) is not None:
             expect(

@@ -152,7 +152,10 @@ def response(explanation: Explanation) -> list[tuple[str, list[str]]]:
         shown = [("The response", [text.strip(), "", ""])]
     else:
         shown = [
-            ("The response, and the part explained", [text[:start].lstrip(), text[start:end], text[end:].rstrip()])
+            (
+                "The response, and the part explained",
+                [text[:start].lstrip(), text[start:end], text[end:].rstrip()],
+            )
         ]
     return [(heading, [name(each, _RESPONSE, keep="\n") for each in pieces]) for heading, pieces in shown]
 
@@ -272,7 +275,13 @@ def _because(explanation: Explanation) -> str:
     sides: dict[bool, list[str]] = {}
     for effect in main:
         sides.setdefault(effect.weight > 0, []).append(mention(effect.label))
-    clauses = [f"{'raised' if up else 'lowered'} most by {joined(labels)}" for up, labels in sides.items()]
+    lead, what, verbs = ", ", "that", ("lowered", "raised")
+    if explanation.units == "label":
+        lead = f", and its {output(explanation)} is "
+    elif explanation.units == "likeness":
+        what = "that" if _whole_response(explanation) else quoted(explanation.target, 60)
+        lead, verbs = ", and is ", (f"led away from {what}", f"led towards {what}")
+    clauses = [f"{verbs[up]} most by {joined(labels)}" for up, labels in sides.items()]
     aside, pair = "", next(iter(_real_pairs(explanation)), None)
     if pair and abs(pair.weight) > (abs(main[0].weight) if main else 0):
         just_named = sorted(effect.label for effect in main) == sorted(pair.labels)
@@ -280,10 +289,9 @@ def _because(explanation: Explanation) -> str:
         aside = _IN_BRIEF.get(relation(pair), _IN_BRIEF["depend"])[just_named].format(first, second)
     if not clauses:
         alone = f"no {view_of(explanation).noun} has a clear effect" + (
-            f" alone, but {aside}" if aside else " on that"
+            f" alone, but {aside}" if aside else f" on {what}"
         )
         return f", and {alone}"
-    lead = f", and its {output(explanation)} is " if explanation.units in ("label", "likeness") else ", "
     return lead + ", and ".join(clauses) + (aside and f" ({aside})")
 
 

@@ -55,7 +55,11 @@ class Comparison:
         slack += 2 * resampled * sum(abs(each.weight) for each in now.effects if each.label not in errors)
 
         self._provenance(then, now)
-        self._fields(then, now, "", slack, self.differences)
+        if then.response and now.response and then.response.text != now.response.text:
+            # Every other difference would follow from this one.
+            self._values(then.response.text, now.response.text, "response", None, self.differences)
+        else:
+            self._fields(then, now, "", slack, self.differences)
 
     def _provenance(self, then: Explanation, now: Explanation) -> None:
         made, replayed = then.provenance, now.provenance

@@ -32,6 +32,10 @@ def ask(prompts):
     return [answer(each) for each in prompts]
 
 
+def ask_chats(chats):
+    return [answer(each[0]["content"]) for each in chats]
+
+
 def from_context(respond):
     return lambda batch: [respond(" ".join(each)) for each in batch["context"]]
 
@@ -136,6 +140,36 @@ def test_the_user_can_give_another_measure_and_the_explanation_names_it():
     assert "The measure is same_length." in " ".join(str(e).split())
 
 
+def test_a_measure_that_gives_no_number_is_blamed_after_one_call():
+    model = Recorder(ask)
+    with pytest.raises(irframe.IrframeError, match="measure of likeness gave NaN"):
+        irframe.explain(irframe.with_likeness(model, lambda *_: np.nan), HOME)
+    assert len(model.seen) == 1
+
+
+@pytest.mark.parametrize(
+    ("target", "clause"),
+    [
+        (None, 'is led towards that most by "Lisbon"'),
+        ("I cannot say.", 'is led away from "I cannot say." most by "Lisbon"'),
+        ("Porto", 'no word has a clear effect on "Porto"'),
+    ],
+)
+def test_the_sentence_says_what_the_model_is_led_towards(target, clause):
+    said = " ".join(str(irframe.explain(ask, HOME, target=target)).split())
+    assert said.startswith(f'The model responds "She is in Lisbon.", and {clause};')
+
+
+def test_a_budget_that_leaves_no_sample_is_refused():
+    with pytest.raises(irframe.IrframeError, match="Raise max_queries="):
+        irframe.explain(ask, HOME, max_queries=2)
+
+
+def test_a_chat_without_plain_text_is_refused():
+    with pytest.raises(irframe.IrframeError, match="content is a str"):
+        irframe.explain(ask, [{"role": "user", "content": [{"type": "text", "text": HOME}]}])
+
+
 def test_likeness_minds_words_and_their_order_but_not_case_or_punctuation():
     assert shared_words("Lisbon.", "lisbon") == shared_words("?", "?") == 1
     assert shared_words("a beats b", "b beats a") == pytest.approx(0.6)
@@ -158,7 +192,7 @@ def test_a_function_of_chats_gets_every_message_with_its_other_fields():
         {"role": "assistant", "content": None, "tool_calls": [{"name": "search"}]},
         {"role": "user", "content": QUESTION, "name": "ann"},
     ]
-    model = Recorder(lambda chats: [answer(each[0]["content"]) for each in chats])
+    model = Recorder(ask_chats)
     e = irframe.explain(model, chat, frozen=[2])
     assert (e.effects[0].label, e.effects[0].concept.part) == (f"system: {HOME}", 0)
     assert all(each[1:] == chat[1:] for each in model.seen)
@@ -196,7 +230,9 @@ def test_verify_holds_until_the_response_changes():
     saved = irframe.Explanation.from_json(irframe.explain(ask, prompt).to_json())
     assert irframe.verify(saved, ask)
     changed = irframe.verify(saved, lambda prompts: [each + " Truly." for each in ask(prompts)])
-    assert "The text of the response was 'She is in Lisbon.'" in str(changed)
+    assert changed.differences == [
+        "The response was 'She is in Lisbon.', and is now 'She is in Lisbon. Truly.'."
+    ]
 
 
 def test_many_prompts_are_explained_as_each_is_alone_and_can_be_summarised():
@@ -224,6 +260,16 @@ def test_the_command_line_explains_resumes_and_verifies(tmp_path, monkeypatch):
         assert result.exit_code == 0, result.output
     lines = map(json.loads, (tmp_path / "all.jsonl").read_text().splitlines())
     assert [each["effects"][0]["label"] for each in lines] == ["Lisbon", "cello"]
+
+
+def test_the_command_line_takes_a_chat_with_a_frozen_role_and_a_target(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    chat = [{"role": "system", "content": f"{HOME} {JOB}"}, {"role": "user", "content": QUESTION}]
+    (tmp_path / "chat.json").write_text(json.dumps(chat))
+    flags = ["--model", f"{__name__}:ask_chats", "--frozen", "user", "--target", "cello", "--json"]
+    e = irframe.Explanation.from_json(CliRunner().invoke(main, ["explain", "chat.json", *flags]).stdout)
+    assert e.effects == irframe.explain(ask_chats, chat, frozen=["user"], target="cello").effects
+    assert e.effects[0].label == "system: cello"
 
 
 def test_an_audit_says_that_it_needs_numbers():

@@ -124,6 +124,18 @@ def test_a_prompt_longer_than_the_model_reads_is_refused_before_any_query(model,
         irframe.explain(model, " cat" * words)
 
 
+def test_a_target_longer_than_the_model_reads_is_blamed_and_not_the_prompt():
+    with pytest.raises(irframe.IrframeError, match=r"target has 300 tokens.*Shorten the target"):
+        irframe.explain(pipeline(), PROMPT, target=" cat" * 300)
+
+
+def test_blank_lines_that_end_a_response_are_neither_scored_nor_shown(monkeypatch):
+    model, prompt, said = network("GPT2"), encode(PROMPT), encode(" cat sat")
+    monkeypatch.setattr(model, "generate", lambda **_: torch.tensor([prompt + said + encode("\n" * 9) + [2]]))
+    e = irframe.explain((model, tokenizer()), PROMPT, max_queries=8)
+    assert (e.response.text, e.prediction) == (" cat sat", pytest.approx(by_loss(model, prompt, said)))
+
+
 def test_a_response_stops_where_the_model_reads_no_further():
     e = irframe.explain(pipeline(), " cat" * 253, max_queries=4)
     assert len(encode(e.response.text)) == 3

@@ -155,9 +155,14 @@ class GeneratorAdapter(Adapter):
             most = len(self._preprocessed(prompt, whole=False))
         if self._limit:
             most = min(most, self._limit - (0 if self._encodes else response))
+        if self._limit and response >= self._limit + self._encodes:
+            raise InputError(
+                f"The target has {response:,} tokens, and the model {self.name} reads at most "
+                f"{self._limit:,}. Shorten the target."
+            )
         if count > most:
             raise InputError(
-                f"The prompt has {count:,} tokens, and the model {self.name} reads at most {max(most, 0):,}"
+                f"The prompt has {count:,} tokens, and the model {self.name} reads at most {most:,}"
                 f"{'' if self._encodes else ' before its response'}. Shorten the prompt."
             )
 

@@ -1,5 +1,6 @@
 """A function that returns strings, as a hosted language model does."""
 
+import math
 from collections import Counter
 from collections.abc import Callable, Sequence
 from itertools import pairwise
@@ -46,20 +47,24 @@ class LikenessAdapter(Adapter):
 
         def scores(other: str) -> list[float]:
             with blame("The measure of likeness", ModelError):
-                return [
-                    float(each(target.text, other.strip()))
-                    for each, target in zip(measures, targets, strict=True)
-                ]
+                pairs = zip(measures, targets, strict=True)
+                found = [float(measure(target.text, other.strip())) for measure, target in pairs]
+            if not all(map(math.isfinite, found)):
+                raise ModelError(f"The measure of likeness gave NaN or infinity for {brief(other, 80)}.")
+            return found
 
-        told = "the share of words, and of pairs of words, that the target has in common with a response"
         return Scoring(
             score=lambda batch: [scores(other) for other in as_responses(self(batch))],
             own=scores(response),
             units="likeness",
-            measure=getattr(self._measure, "__name__", type(self._measure).__name__)
-            if self._measure
-            else told,
+            measure=self._described(),
         )
+
+    def _described(self) -> str:
+        if not self._measure:
+            return "the share of words, and of pairs of words, that the target has in common with a response"
+        name = getattr(self._measure, "__name__", type(self._measure).__name__)
+        return name if name.isidentifier() else "a function without a name"
 
 
 def with_likeness(function: Any, measure: Measure) -> Adapter:

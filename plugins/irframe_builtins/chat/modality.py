@@ -47,4 +47,6 @@ class Chat(Modality):
 
         if not self.recognises(instance):
             raise InputError(f"Cannot explain {brief(instance, 80)} as a chat, which is {self.takes}.")
+        if not any(isinstance(each["content"], str) for each in instance):
+            raise InputError("Only a message whose content is a str is explained, and this chat has none.")
         return ChatSpace(instance, context, self.frozen or ())
