@@ -5,12 +5,15 @@ from collections.abc import Callable, Hashable, Mapping, Sequence
 from contextlib import AbstractContextManager
 from typing import Any, ClassVar, Literal, NamedTuple
 
-from irframe.api.units import Units
 from irframe.errors import ModelError, brief
 
 OutputKind = Literal["probabilities", "logits", "scores", "labels", "values", "responses"]
 """What a model returns. Scores are one for each class, on any scale. Labels are a class for each input.
 Responses are a string for each."""
+
+Units = Literal["probability", "log-odds", "score", "label", "value", "log-probability", "likeness"]
+"""A class's probability, or its log-odds; its score, on any scale; 1 or 0 for a model that gives only its label; any
+other number; or, of a model that responds, a response's log-probability or how like it another is."""
 
 
 class Target(NamedTuple):

@@ -1,14 +1,8 @@
-"""What an explained output is."""
-
-from typing import Literal
+"""Log-odds, within what a float can tell."""
 
 import numpy as np
 
 from irframe.api.arrays import Floats
-
-Units = Literal["probability", "log-odds", "score", "label", "value", "log-probability", "likeness"]
-"""A class's probability, or its log-odds; its score, on any scale; 1 or 0 for a model that gives only its label; any
-other number; or, of a model that responds, a response's log-probability or how like it another is."""
 
 CERTAIN = 27.0
 """The log-odds that stand for a probability of 1. Nearer to 1, a float has too few digits left to tell them."""

@@ -65,6 +65,9 @@ def assemble(
             f"The leading effects had not settled after {oracle.queries:,} queries. "
             "A higher max_queries would narrow their intervals."
         )
+    # Contributions over an image or a text are read as a map, so their order is no cause for a warning.
+    mapped = spec.surrogate.can.anchored and not fit.shapley
+    tied = tie_warnings([tie for tie in ties if tie.rivals or not mapped], effects, fit.shapley)
     counterfactuals, none_found = searched
     warnings += none_found
     decider, decision = model.decider(column), (yield from oracle.decision(around.own, column))
@@ -93,7 +96,7 @@ def assemble(
         stopped=stopped,
         ties=ties,
         held=space.held,
-        warnings=[*space.warnings, *warnings, *tie_warnings(ties, effects, fit.shapley)],
+        warnings=[*space.warnings, *warnings, *tied],
         tree=tree,
         rules=rules,
         counterfactuals=counterfactuals,

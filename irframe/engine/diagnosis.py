@@ -53,7 +53,7 @@ def diagnose(
         warnings.append(
             f"The surrogate is a poor fit: it accounts for {max(r2, 0):.0%} of how the output varies nearby.{cause}"
         )
-    if fit.shapley:
+    if design.baseline is not None:  # contributions add up to the prediction, whatever the formula gives
         return fidelity, warnings
     says = f"it gives {surrogate:.3g} where the model gives {prediction:.3g}"
     wide = _WIDE_GAP * max(2 * deviation, abs(prediction - mean)) + 1e-9 * abs(prediction)

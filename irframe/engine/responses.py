@@ -4,10 +4,9 @@ import re
 from collections.abc import Callable, Sequence
 from typing import Any
 
-from irframe.api.adapter import Adapter, Target
+from irframe.api.adapter import Adapter, Target, Units
 from irframe.api.arrays import Array, Floats
 from irframe.api.space import Space, Task
-from irframe.api.units import Units
 from irframe.engine.cache import PredictionCache, Question
 from irframe.errors import ModelError, brief
 from irframe.models.model import Model

@@ -6,11 +6,11 @@ from typing import Any, get_args
 
 import numpy as np
 
-from irframe.api.adapter import OutputKind, as_responses, built, has_strings
+from irframe.api.adapter import OutputKind, Units, as_responses, built, has_strings
 from irframe.api.arrays import Array, Floats
 from irframe.api.decisions import CutOff, Decider
 from irframe.api.fitting import linked
-from irframe.api.units import Units, log_odds
+from irframe.api.units import log_odds
 from irframe.errors import ModelError, blame, brief, unknown
 from irframe.models.outputs import (
     as_matrix,

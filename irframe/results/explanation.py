@@ -5,10 +5,10 @@ from typing import TYPE_CHECKING, Any, Literal
 
 import numpy as np
 
+from irframe.api.adapter import Units
 from irframe.api.arrays import Floats
 from irframe.api.fitting import linked
 from irframe.api.records import Concept, Details, Subject, Value
-from irframe.api.units import Units
 from irframe.composition.spec import Spec
 from irframe.errors import InputError
 from irframe.results import saving

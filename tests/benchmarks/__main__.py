@@ -14,6 +14,8 @@ NAMES = (
     "recourse",
     "noise",
     "curves",
+    "marks",
+    "seeds",
     "series",
     "parts",
     "generation",

@@ -1,98 +1,92 @@
-"""Insertion and deletion: the target's mean probability as the most helpful parts are put in, or taken out.
+"""Insertion less deletion: the target's mean probability as the best parts are put in, less as they are taken out.
 
-Images are filled with a heavy blur and words with [MASK], which neither explainer uses. Higher insertion and
-lower deletion are better. Both explainers run at their defaults on the same function, and are timed.
+Every heatmap is first averaged over one grid, since the curves reward rectangles whatever is in them, or summed over
+the words. The score is a mean over several fills. The defaults were chosen on the first half of the photos and of the
+sentences, and this uses the second.
 """
 
-import time
+from functools import partial
 
 import numpy as np
 import pandas as pd
-import regex
 from scipy.ndimage import gaussian_filter
 
-import irframe
-from tests.benchmarks import networks
+from tests.benchmarks import heatmaps, networks
 
-SHARES = (np.arange(10) + 0.5) / 10
-
-
-def image_curves(predict, photo, heat):
-    target, blurred = predict(photo[None]).argmax(), gaussian_filter(photo, (16, 16, 0))
-    ranks = np.argsort(np.argsort(-heat, axis=None, kind="stable")).reshape(heat.shape)
-    leading = (ranks < SHARES[:, None, None] * heat.size)[..., None]
-    return {
-        "insertion": predict(np.where(leading, photo, blurred))[:, target].mean(),
-        "deletion": predict(np.where(leading, blurred, photo))[:, target].mean(),
-    }
+RIVALS = {
+    "irframe": heatmaps.ours,
+    "shap": heatmaps.partition,
+    "shap, grey": partial(heatmaps.partition, fill=128),
+    "ols": heatmaps.least_squares,
+    "captum": heatmaps.kernel_shap,
+}
 
 
-def text_curves(predict, text, heat):
+def _leading(values, steps):
+    """(steps, parts) masks of ever more of the parts, the highest first."""
+    ranks = np.argsort(np.argsort(-values, kind="stable"))
+    return ranks < np.round((np.arange(steps)[:, None] + 0.5) / steps * len(values))
+
+
+def image_score(predict, photo, heat, grid):
+    rows, columns = (np.arange(side) * grid // side for side in heat.shape)
+    cells = rows[:, None] * grid + columns
+    leading = _leading(np.bincount(cells.ravel(), heat.ravel()) / np.bincount(cells.ravel()), 8)[
+        :, cells, None
+    ]
+    noise = np.random.default_rng(0).integers(256, size=photo.shape, dtype=np.uint8)
+    fills, target = (gaussian_filter(photo, (16, 16, 0)), noise, 0 * photo), predict([photo]).argmax()
+    inserted, deleted = (
+        np.mean([predict(np.where(shown, photo, fill))[:, target] for fill in fills])
+        for shown in (leading, ~leading)
+    )
+    return inserted - deleted
+
+
+def text_score(predict, text, heat):
+    leading = _leading(np.array([heat[start:end].sum() for start, end in networks.words(text)]), 10)
     target = predict([text]).argmax()
-    words = list(regex.finditer(r"[\w']+", text))
-    ranks = np.argsort(np.argsort([-heat[slice(*word.span())].mean() for word in words], kind="stable"))
-
-    def masked(hidden):
-        flags = iter(hidden)
-        return regex.sub(r"[\w']+", lambda word: "[MASK]" if next(flags) else word[0], text)
-
-    steps = range(1, len(words))
-    return {
-        "insertion": predict([masked(ranks >= step) for step in steps])[:, target].mean(),
-        "deletion": predict([masked(ranks < step) for step in steps])[:, target].mean(),
-    }
+    inserted, deleted = (
+        np.mean([predict(networks.spelt(text, shown, fill))[:, target] for fill in ("", "[MASK]")])
+        for shown in (leading, ~leading)
+    )
+    return inserted - deleted
 
 
-def our_heat(predict, instance, **settings):
-    e = irframe.explain(predict, instance, **settings)
-    if not isinstance(instance, str):
-        return sum(effect.weight * effect.concept.mask for effect in e.effects), e.queries
-    heat = np.zeros(len(instance))
-    for effect in e.effects:
-        for start, end in effect.concept.spans:
-            heat[start:end] = effect.weight
-    return heat, e.queries
+def scores(predict, instance, rival, queries, grids):
+    heat = RIVALS[rival](predict, instance, queries)
+    if isinstance(instance, str):
+        return {"words": text_score(predict, instance, heat)}
+    return {f"{grid} x {grid}": image_score(predict, instance, heat, grid) for grid in grids}
 
 
-def lime_heat(predict, instance):
-    from lime.lime_image import LimeImageExplainer
-    from lime.lime_text import LimeTextExplainer
-
-    if not isinstance(instance, str):
-        e = networks.lime_image(LimeImageExplainer(random_state=0), instance, predict)
-        return sum(weight * (e.segments == segment) for segment, weight in e.local_exp[e.top_labels[0]]), 1000
-    e = LimeTextExplainer(random_state=0).explain_instance(instance, predict, top_labels=1, num_features=999)
-    weights, heat = dict(e.as_list(e.top_labels[0])), np.zeros(len(instance))
-    for word in regex.finditer(r"\w+", instance):
-        heat[slice(*word.span())] = weights.get(word[0], 0)
-    return heat, 5000
+def compare(name, predict, instances, runs, grids=()):
+    """Each run's mean score, and its ratio to each of shap's with the standard error of the paired differences."""
+    found = {run: pd.DataFrame([scores(predict, each, *run, grids) for each in instances]) for run in runs}
+    table = {}
+    for (rival, queries), own in found.items():
+        shap = found.get(("shap", queries), found["shap", 500])
+        columns = {"score": own.mean(), "of shap's": own.mean() / shap.mean()}
+        table[f"{rival}, {queries}"] = pd.concat(columns | {"error": (own - shap).sem() / shap.mean()})
+    return pd.DataFrame(table).T.swaplevel(axis=1).rename_axis(f"{name}, n = {len(instances)}")
 
 
-def scores(predict, instances, explain):
-    rows = []
-    for instance in instances:
-        started = time.perf_counter()
-        heat, queries = explain(predict, instance)
-        seconds = time.perf_counter() - started
-        curves = text_curves if isinstance(instance, str) else image_curves
-        rows.append(curves(predict, instance, heat) | {"queries": queries, "seconds": seconds})
-    return pd.DataFrame(rows)
+def jobs(quick=False):
+    photos, sentences = networks.photos(2 if quick else 30, skip=30), networks.sample_of_sentences()[200:]
+    both = [(rival, queries) for queries in (160, 500) for rival in ("irframe", "shap")]
+    others = [("shap, grey", 160), ("ols", 160), ("captum", 160)]
+    yield "ResNet-18", networks.in_bfloat16(networks.RESNET), photos, both + others, (14, 11)
+    yield "MobileNetV3", networks.in_bfloat16(networks.MOBILENET), photos, both, (11,)
 
-
-def compare(name, predict, instances):
-    ours, theirs = (scores(predict, instances, explain) for explain in (our_heat, lime_heat))
-    difference = (ours - theirs)[["insertion", "deletion"]]
-    rows = {
-        "irframe": ours.mean(),
-        "lime": theirs.mean(),
-        "difference": difference.mean(),
-        "its error": difference.sem(),
-    }
-    frame = pd.DataFrame(rows).T[ours.columns].assign(faster=theirs.seconds.sum() / ours.seconds.sum())
-    frame.loc[frame.index != "irframe", "faster"] = np.nan
-    return frame.rename_axis(f"{name}, n = {len(instances)}")
+    runs = [("irframe", 125), ("irframe", 250), ("shap", 500), ("ols", 500)]
+    yield (
+        "sentences",
+        networks.distilbert(bfloat16=True),
+        sentences[: 2 if quick else 40],
+        [*runs, ("captum", 250)],
+    )
+    yield "reviews", networks.distilbert(bfloat16=True), networks.reviews(2 if quick else 12), runs
 
 
 def run(quick=False):
-    yield compare("ResNet-18", networks.resnet(), networks.photos(1 if quick else 20, skip=30))
-    yield compare("DistilBERT", networks.distilbert(), networks.sentences()[100 : 101 if quick else 112])
+    return (compare(*job) for job in jobs(quick))

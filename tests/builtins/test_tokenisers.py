@@ -114,3 +114,18 @@ def test_a_tokeniser_survives_toml(tokeniser):
 def test_a_bad_option_is_refused_when_composed(tokeniser, message):
     with pytest.raises(irframe.IrframeError, match=message):
         irframe.Spec(tokeniser=tokeniser)
+
+
+@pytest.mark.parametrize(
+    ("text", "tokens"),
+    [
+        ("great:( but...ok?!", "great :( but ... ok ? !"),
+        ("a well-made film - really :-D <3", "a well made film - really :-D <3"),
+        ("see http://a.org (at 10:30)", "see http : // a . org ( at 10 : 30 )"),
+        ("Note:Do it, x<3 didn't ^_^", "Note : Do it , x < 3 didn't ^_^"),
+        (":)", ":)"),
+    ],
+)
+def test_marks_and_emoticons_are_tokens(text, tokens):
+    spans = irframe.Spec(tokeniser="punctuated").tokeniser.component.tokenise(text)
+    assert [text[start:end] for ((start, end),) in spans] == tokens.split()

@@ -52,19 +52,18 @@ def test_a_pipeline_on_adult_as_it_is(settings, data_dir, tmp_path):
 
 def test_resnet_looks_at_the_cats_face(tmp_path):
     timm = pytest.importorskip("timm")
-    e = irframe.explain(timm.create_model("resnet18.a1_in1k", pretrained=True), chelsea(), samples=96)
-    rows, columns = np.nonzero(e.effects[0].concept.mask)
+    e = irframe.explain(timm.create_model("resnet18.a1_in1k", pretrained=True), chelsea(), samples=160)
+    heat = e.heatmap()
     assert "cat" in e.target
-    assert e.effects[0].weight > 0
-    assert (rows.mean(), columns.mean()) == pytest.approx((150, 240), abs=130)
+    assert np.argwhere(heat > np.quantile(heat, 0.9)).mean(axis=0) == pytest.approx((150, 240), abs=80)
     Image.fromarray(chelsea()).save(tmp_path / "cat.png")
-    agrees(e, tmp_path / "cat.png", "--model", "timm:resnet18.a1_in1k", "--samples", 96)
+    agrees(e, tmp_path / "cat.png", "--model", "timm:resnet18.a1_in1k", "--samples", 160)
 
 
 def test_distilbert_credits_not_and_bad_together():
     transformers = pytest.importorskip("transformers")
     e = irframe.explain(transformers.pipeline("text-classification", DISTILBERT), "Not bad at all.")
     assert e.target == "POSITIVE"
-    assert {effect.label for effect in e.effects[:2] if effect.weight > 0.2} == {"Not", "bad"}
+    assert 'raised most by "Not bad"' in str(e)
     assert e.interactions[0].labels == ("Not", "bad")
     agrees(e, "--text", "Not bad at all.", "--model", f"hf:{DISTILBERT}")

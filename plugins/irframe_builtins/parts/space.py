@@ -119,10 +119,10 @@ class PartsSpace(Space, Concepts):
         """As `apart`, but only the instance has a text's unread end, which could slide into view as other parts go."""
         own = self.apart(points)
         for place, member in enumerate(self.members):
-            if isinstance(space := member.space, TextSpace) and space.read < len(space.text):
+            if isinstance(space := member.space, TextSpace) and space.read - space.skipped < len(space.text):
                 texts = np.array(space.inputs(own[place]), object)
                 others = self.locality.differs(points).any(axis=1) if points.dtype != object else True
-                texts[(texts == space.text) & others] = space.text[: space.read]
+                texts[(texts == space.text) & others] = space.text[space.skipped : space.read]
                 own[place] = texts[:, None]
         return own
 

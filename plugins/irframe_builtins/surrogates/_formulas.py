@@ -1,6 +1,8 @@
-"""Fitting a formula to masks: choosing its link, and in turn proposing terms and selecting among them.
+"""Fitting a formula to masks. Its two ends, with everything hidden and everything shown, are points of every fit.
 
-The two ends, with everything hidden and with everything shown, are points of every fit.
+The usual fit is a ridge regression, under the prior that neighbours have like weights. It is the best guide to a
+network, whose answers are so erratic that terms picked to suit them mislead. But a model may have a simpler structure,
+such as a keyword or a mark, so a search looks for that too. What it finds is used if it leaves far less unexplained.
 """
 
 import math
@@ -12,64 +14,85 @@ from scipy.special import expit, logit
 from irframe import Bools, Design, Floats, Formula
 from irframe.api.fitting import Link
 from irframe_builtins._smoothing import diffusion
-from irframe_builtins.surrogates._groups import Group, improved, ranked
+from irframe_builtins.surrogates._groups import SHARE, Group, improved, ranked
 from irframe_builtins.surrogates._mixed import MixedModel, Selection, narrowed
 
-_REACH, _DECAY = (
-    4,
-    0.8,
-)  # of the prior: how many neighbours away a weight is shared, and how much at each step
-_TEMPER = 2.5  # log-odds of a few times this count for little
+_DECAY = 0.8  # of a weight that is shared, at each step to a neighbour
+_RIDGE = 1.5  # noise over signal, as the usual fit takes it
+_DECISIVE, _TELLING = math.log(4), math.log(1.25)  # in loss: how many times less variance is left unexplained
+_PERFECT = -25  # a loss that leaves only rounding
+_TEMPER = 3  # log-odds of a few times this count for little
 _PASSES, _MOST_TERMS = 4, 24
 _SINGLES, _SEEDS = 12, 3
-_PERFECT = -25  # a loss that leaves only rounding
-COST = 2.0
+
+
+class Solution(NamedTuple):
+    formula: Formula
+    loss: float
+    searched: bool
 
 
 class _Terms(NamedTuple):
-    """A selection, with its terms by name. The group of no members stands for the share of concepts shown."""
+    """A selection, with its terms by name."""
 
     fit: Selection
     weights: dict[Group, float]
 
 
 class Solver:
-    def __init__(self, design: Design, rng: np.random.Generator) -> None:
-        count, self.rng = design.concepts.shape[1], rng
-        self.exact = not design.replicates
+    def __init__(self, design: Design, reach: int, rng: np.random.Generator) -> None:
+        count, geometry = design.concepts.shape[1], design.around.geometry if design.around else None
+        self.reach, self.rng, self.exact = reach, rng, not design.replicates
         ends = np.array([[False], [True]]).repeat(count, axis=1)
         self.masks = np.concatenate([design.concepts, ends]).astype(np.float32)
         self.outputs = np.append(design.target, [design.baseline or 0.0, design.prediction])
         self.weights = np.append(design.weights, [design.weights.mean()] * 2)
-        self.step = diffusion(design.around.geometry if design.around else None, count)
+        self.step = diffusion(geometry, count)
+        self.scales = (
+            np.sqrt(geometry.sizes) if geometry else np.ones(count)
+        )  # a larger concept may weigh more
         # What all concepts have in common is a term, and so is taken out of the smooth part.
-        self.features = self._smoothed(self.masks.T - self.masks.mean(axis=1, dtype=float)).T
+        self.shares = SHARE.column(self.masks)
+        self.features = self._smoothed((self.masks.T - self.shares) * self.scales[:, None]).T
         self.narrow = narrowed(self.features)
 
-        rows = np.ones(len(self.masks), bool)
-        loss, self.formula = self._fit(rows, "identity")
         chances = self.outputs.min() >= 0 and self.outputs.max() <= 1 and len(np.unique(self.outputs)) > 2
-        if (
-            chances and loss > _PERFECT
-        ):  # log-odds tell more, so they are kept unless they leave twice the error
-            other, formula = self._fit(rows, "logit")
-            self.formula = formula if other < loss + math.log(2) else self.formula
+        rows = np.ones(len(self.masks), bool)
+        link: Link = "logit" if chances else "identity"
+        usual = found = self._fit(rows, link, False)
+        if not design.interim:  # a ranking is all that the next round needs
+            found = self._fit(rows, link, True)
+        if chances and found.loss < usual.loss - _TELLING:
+            plain = self._fit(rows, "identity", True)
+            found = plain if plain.loss < max(found.loss - _DECISIVE, _PERFECT) else found
+        self.best = found if self.exact or found.loss < usual.loss - _DECISIVE else usual
+        self.paired = found if found.loss < usual.loss - _TELLING else self.best
+        """Groups that are too rough a guide to the weights may still show which pairs act together."""
 
-    def without(self, part: slice) -> Formula:
+    def without(self, part: slice, like: Solution) -> Formula:
         """The formula that the other points give, with terms of its own."""
         rows = np.ones(len(self.masks), bool)
         rows[part] = False
-        return self._fit(rows, self.formula.link)[1]
+        return self._fit(rows, like.formula.link, like.searched).formula
 
-    def _fit(self, rows: Bools, link: Link) -> tuple[float, Formula]:
+    def _fit(self, rows: Bools, link: Link, searches: bool) -> Solution:
         target, weights = _logits(self.outputs) if link == "logit" else (self.outputs, 1.0)
         target, weights = target[rows], (self.weights * weights)[rows]
         centre, scale = float(target[-1]), float(np.ptp(target))
         if scale <= 1e-13 * abs(centre):
-            return -math.inf, Formula(centre, {}, link)
-        fit, groups = self._search(rows, MixedModel(self.narrow[rows], (target - centre) / scale, weights))
+            return Solution(Formula(centre, {}, link), -math.inf, searches)
+        model = MixedModel(self.narrow[rows], (target - centre) / scale, weights)
+        if searches:
+            fit, groups = self._search(rows, model)
+        else:
+            fit = model.fit(self.shares[rows, None], _RIDGE)
+            groups = {SHARE: float(fit.coefficients[0])}
+        if link == "logit":
+            # The mean of a logistic function is flatter than it is, the more so the more noise.
+            flatter = (1 + math.pi / 8 * fit.noise * scale**2) ** -0.5
+            centre, scale = centre * flatter, scale * flatter
 
-        slopes = self._slopes(rows, fit) + groups.pop(Group(()), 0.0) / self.masks.shape[1]
+        slopes = self._slopes(rows, fit) + groups.pop(SHARE, 0.0) / self.masks.shape[1]
         terms: dict[tuple[int, ...], float] = {
             (concept,): weight for concept, weight in enumerate((slopes * scale).tolist()) if weight
         }
@@ -77,43 +100,40 @@ class Solver:
         for group, weight in groups.items():
             kind = alternatives if group.any else terms
             kind[group.members] = kind.get(group.members, 0.0) + weight * scale
-        return fit.loss, Formula(centre + scale * fit.intercept, terms, link, alternatives=alternatives)
+        formula = Formula(centre + scale * fit.intercept, terms, link, alternatives=alternatives)
+        return Solution(formula, fit.loss, searches)
 
     def _search(self, rows: Bools, model: MixedModel) -> _Terms:
         """Two fits are carried from pass to pass: the best, and the best of terms alone, which may yet overtake it."""
         masks = self.masks[rows]
         points, count = masks.shape
-        fits = [_Terms(model.select(np.empty((points, 0)), np.empty(0), 0)[1], {})]
+        most = _MOST_TERMS if self.exact else min(_MOST_TERMS, points // 4)
+        fits = [_Terms(model.constant(), {})]
         for _ in range(_PASSES):
-            pool = list(
-                dict.fromkeys(
-                    [Group(()), *(each for fit in fits for each in self._proposals(rows, fit, model))]
-                )
-            )
+            proposed = (group for terms in fits for group in self._proposals(rows, masks, terms, model))
+            pool = list(dict.fromkeys([SHARE, *proposed]))
             columns = np.column_stack([group.column(masks) for group in pool])
-            costs = np.array([2 + COST * math.log(count + 1) * len(group.members) for group in pool])
-            most = _MOST_TERMS if self.exact else min(_MOST_TERMS, points // 4)
+            # Every mask is no sample, so there is little luck to guard against.
+            costs = np.array([2 + 2 * math.log(count + 1) * len(group.members) for group in pool])
             found = [
                 _Terms(
                     fit,
-                    dict(zip([pool[each] for each in fit.chosen], fit.coefficients.tolist(), strict=True)),
+                    {
+                        pool[each]: weight
+                        for each, weight in zip(fit.chosen, fit.coefficients.tolist(), strict=True)
+                    },
                 )
                 for fit in model.select(columns, costs / (10 if self.exact else 1), most)
             ]
-            before, fits = (
-                fits,
-                [min(pair, key=_loss) for pair in zip((fits[0], fits[-1]), found, strict=True)],
-            )
-            if (
-                _loss(fits[0]) < _PERFECT
-                or sum(map(_loss, fits)) > _loss(before[0]) + _loss(before[-1]) - 1e-6
-            ):
+            before = [fits[0], fits[-1]]
+            fits = [min(pair, key=_loss) for pair in zip(before, found, strict=True)]
+            if _loss(fits[0]) < _PERFECT or sum(map(_loss, fits)) > sum(map(_loss, before)) - _TELLING / 2:
                 break
         return fits[0]
 
-    def _proposals(self, rows: Bools, terms: _Terms, model: MixedModel) -> list[Group]:
+    def _proposals(self, rows: Bools, masks: Floats, terms: _Terms, model: MixedModel) -> list[Group]:
         """A fit's own terms, the concepts that its residuals follow, and groups that grow from any of those."""
-        masks, residuals = self.masks[rows], terms.fit.residuals
+        residuals = terms.fit.residuals
         leading, sizes = ranked(masks, residuals, self.rng), np.abs(self._slopes(rows, terms.fit))
         starts = []
         for group, weight in terms.weights.items():
@@ -131,12 +151,12 @@ class Solver:
         """Each concept's weight in the smooth part."""
         duals = np.zeros(len(rows))
         duals[rows] = fit.duals
-        slopes = self._smoothed(duals @ self.features) if duals.any() else np.zeros(self.masks.shape[1])
+        slopes = self._smoothed(duals @ self.features) * self.scales
         return np.asarray(slopes - slopes.mean())
 
     def _smoothed(self, values: Floats) -> Floats:
         total = values
-        for _ in range(_REACH):
+        for _ in range(self.reach):
             total = values + _DECAY * (self.step @ total)
         return total
 

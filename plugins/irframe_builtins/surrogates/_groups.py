@@ -28,6 +28,10 @@ class Group(NamedTuple):
         return counted
 
 
+SHARE = Group(())
+"""Stands for the share of the concepts that are present, which gives each the same weight."""
+
+
 def ranked(masks: Floats, residuals: Floats, rng: np.random.Generator) -> list[int]:
     """Concepts by their scores. Chance orders those that the masks do not tell apart, so that refits differ."""
     scores = _scores(residuals.astype(masks.dtype) @ masks, masks.sum(axis=0), len(masks), 1)

@@ -3,22 +3,27 @@
 from collections.abc import Callable
 
 import numpy as np
-from scipy.special import comb, expit
+from scipy.special import expit
 
 from irframe import Bools, Floats, Formula, Ints
+from irframe_builtins.samplers.contiguous import chances_of
 from irframe_builtins.samplers.masks import every_mask
 
 _ENUMERATED = 2**10
 _STEPS = 48
 
 
-def of_table(masks: Bools, outputs: Floats) -> Floats:
-    """From the outputs for every mask, in any order. What never changes the output gets exactly 0."""
-    count, sizes = masks.shape[1], masks.sum(axis=1)
-    codes, table = masks @ (1 << np.arange(count)), np.empty(len(masks))
-    table[codes] = outputs
-    chances = 1 / (count * comb(count - 1, np.maximum(sizes - 1, 0)))
-    return np.array([chances @ (outputs - table[codes & ~(1 << concept)]) for concept in range(count)])
+def codes(masks: Bools) -> Ints:
+    """Each mask's place in a table."""
+    return np.asarray(masks @ (1 << np.arange(masks.shape[1])))
+
+
+def of_table(table: Floats) -> Floats:
+    """What never changes the output gets exactly 0."""
+    count, places = len(table).bit_length() - 1, np.arange(len(table))
+    sizes = sum((places >> concept & 1 for concept in range(count)), np.zeros_like(places))
+    weights = chances_of(count - 1, np.maximum(sizes - 1, 0))
+    return np.array([weights @ (table - table[places & ~(1 << concept)]) for concept in range(count)])
 
 
 def of_formula(formula: Formula, count: int) -> Floats:
@@ -33,11 +38,11 @@ def of_formula(formula: Formula, count: int) -> Floats:
             shares[member] += weight / len(members)
     if formula.link == "identity":
         return shares
-    (used,) = np.nonzero(shares)
-    if (few := every_mask(len(used), _ENUMERATED)) is not None:
+    used = sorted({member for members in (*formula.terms, *formula.alternatives) for member in members})
+    if used and (few := every_mask(len(used), _ENUMERATED)) is not None:
         masks = np.zeros((len(few), count), bool)
         masks[:, used] = few
-        shares[used] = of_table(few, formula.predict(masks))
+        shares[used] = of_table(formula.predict(masks[::-1]))
         return shares
     t = (np.arange(_STEPS)[:, None] + 0.5) / _STEPS
     means = formula.intercept + t * (shares.sum() - shares)
@@ -54,7 +59,9 @@ def adding_up(values: Floats, total: float, spread: Floats | float = 1.0) -> Flo
     if total < 0:
         return -adding_up(-values, -total, spread)
     up, down = float(values.clip(min=0).sum()), -float(values.clip(max=0).sum())
-    if up <= 1e-9 * (total + down) or not (total or down):
+    if abs(up - down - total) <= 1e-12 * (up + down):
+        return values
+    if up <= 1e-9 * (total + down):
         return values + (total - up + down) / len(values) * spread
     factor = (total + np.sqrt(total**2 + 4 * up * down)) / (2 * up)
     return np.asarray(np.where(values > 0, values * factor, values / factor))

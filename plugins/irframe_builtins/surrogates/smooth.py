@@ -1,7 +1,6 @@
 """Contributions of an image's or a text's concepts, from fewer masks than there are concepts if need be."""
 
 from collections.abc import Callable
-from functools import partial
 from itertools import combinations
 from typing import ClassVar
 
@@ -9,12 +8,13 @@ import attrs
 import numpy as np
 from attrs import validators
 
-from irframe import Bools, Design, Fit, Floats, Formula, Pair
+from irframe import Bools, Design, Fit, Floats, Formula, Ints, Pair
+from irframe_builtins.samplers.contiguous import chances_of
 from irframe_builtins.surrogates import _shapley
 from irframe_builtins.surrogates._formulas import Solver
 
 _MATERIAL = 0.25  # of the largest weight, or of the outputs' deviation if that is larger
-_LEADING, _GROUPS = 4, 4
+_LEADING, _GROUPS = 4, 4  # in which pairs are looked for
 _CONTEXTS = 64
 
 
@@ -23,8 +23,9 @@ class Smooth:
     """Shapley values, which lead from the output with everything hidden to the prediction.
 
     If every mask was tried they are the model's own. Otherwise they are those of a fit in which neighbours have like
-    weights, and any concept, or group that acts together, stands out as far as the answers show that it does.
+    weights, unless the answers plainly show a few concepts, or groups of which all are needed or any is enough.
 
+    reach: how many neighbours away a concept still has a like weight. With 0, each has its own.
     pairs: the most pairs of concepts to report that matter only together.
     """
 
@@ -32,30 +33,35 @@ class Smooth:
     anchored: ClassVar[bool] = True
     least_points: ClassVar[int] = 8
 
+    reach: int = attrs.field(default=3, validator=[validators.ge(0), validators.le(64)])
     pairs: int = attrs.field(default=3, validator=validators.ge(0))
 
     def fit(self, design: Design, rng: np.random.Generator) -> Fit:
         assert design.baseline is not None
         count, total = design.concepts.shape[1], design.prediction - design.baseline
-        solver = Solver(design, rng)
-        formula = solver.formula
-        held_out = formula.predict(design.concepts)
-        folds = [] if design.interim else [solver.without(part) for part in design.replicates]
-        for fold, part in zip(folds, design.replicates, strict=False):
-            held_out[part] = fold.predict(design.concepts[part])
+        solver = Solver(design, self.reach, rng)
+        formula = solver.best.formula
+        held_out, folds = formula.predict(design.concepts), []
+        for part in () if design.interim else design.replicates:
+            folds.append(solver.without(part, solver.best))
+            held_out[part] = folds[-1].predict(design.concepts[part])
 
-        weights = _shapley.adding_up(_shapley.of_formula(formula, count), total)
+        def find_pairs() -> list[Pair]:
+            def refitted() -> list[Formula]:
+                if solver.paired is solver.best:
+                    return folds
+                return [solver.without(part, solver.paired) for part in design.replicates]
+
+            return self._pairs(design, weights, solver.paired.formula, refitted, rng) if self.pairs else []
+
+        table = _table(design)
+        values = _shapley.of_formula(formula, count) if table is None else _shapley.of_table(table)
+        weights = _shapley.adding_up(values, total)
+        # What no concept accounts for is shared at random in the refits, so that it makes none significant.
         refits = [
             _shapley.adding_up(_shapley.of_formula(each, count), total, rng.exponential(size=count))
             for each in folds
         ]
-        if _complete(design):
-            weights = _shapley.of_table(design.concepts, design.target)
-            weights = (
-                _shapley.adding_up(weights, total)
-                if abs(weights.sum() - total) > 1e-9 * np.abs(weights).sum()
-                else weights
-            )
         return Fit(
             intercept=design.baseline,
             weights=weights,
@@ -63,54 +69,58 @@ class Smooth:
             refits=np.array(refits or [weights] * len(design.replicates)).reshape(-1, count),
             held_out=held_out,
             formula=formula,
-            find_pairs=partial(self._pairs, design, weights, [formula, *folds], rng),
+            find_pairs=find_pairs,
         )
 
     def _pairs(
-        self, design: Design, weights: Floats, formulas: list[Formula], rng: np.random.Generator
+        self,
+        design: Design,
+        weights: Floats,
+        formula: Formula,
+        refitted: Callable[[], list[Formula]],
+        rng: np.random.Generator,
     ) -> list[Pair]:
-        """Shapley interactions: among the leading concepts, and within the fit's largest groups."""
-        sizes = np.abs(weights)
-        groups = {**formulas[0].terms, **formulas[0].alternatives}
-        largest = sorted((each for each in groups if len(each) > 1), key=lambda each: -abs(groups[each]))
-        pools = [sorted(each, key=lambda member: -sizes[member])[:3] for each in largest[:_GROUPS]]
-        pools.append(np.argsort(-sizes, kind="stable")[:_LEADING].tolist())
-        candidates = np.array(sorted({pair for pool in pools for pair in combinations(sorted(pool), 2)}))
-        if not self.pairs or not candidates.size:
+        """The largest Shapley interactions, in the model's own units."""
+        count, pairs = len(weights), _candidates(weights, formula)
+        if not pairs.size:
             return []
-
-        predictors: list[Callable[[Bools], Floats]] = [each.predict for each in formulas]
-        if _complete(design):
-            bits = 1 << np.arange(len(weights))
-            table = design.target[np.argsort(design.concepts @ bits)]
-            predictors = [lambda masks: table[masks @ bits]]
-            contexts, chances = design.concepts, design.weights
+        contexts: Bools
+        if (table := _table(design)) is None:
+            contexts = rng.random((_CONTEXTS, count)) < (np.arange(_CONTEXTS)[:, None] + 0.5) / _CONTEXTS
+            found = _shapley.corners(formula.predict, contexts, np.ones(_CONTEXTS), pairs)
         else:
-            shares = (np.arange(_CONTEXTS)[:, None] + 0.5) / _CONTEXTS
-            contexts, chances = rng.random((_CONTEXTS, len(weights))) < shares, np.ones(_CONTEXTS)
-        found = _shapley.corners(predictors[0], contexts, chances, candidates)
-        joint = np.abs(found[:, 2])
-        least = _MATERIAL * max(sizes.max(), design.target.std()) + 1e-12 * abs(design.prediction)
-        best = [
-            each
-            for each in np.argsort(-joint.astype(np.float32), kind="stable")[: self.pairs]
-            if joint[each] > least
-        ]
-        if not best:
+            contexts = design.concepts
+            chances = chances_of(count, contexts.sum(axis=1))
+            found = _shapley.corners(lambda masks: table[_shapley.codes(masks)], contexts, chances, pairs)
+
+        sizes = np.abs(found[:, 2])
+        least = _MATERIAL * max(np.abs(weights).max(), design.target.std()) + 1e-12 * abs(design.prediction)
+        best = np.argsort(-sizes.astype(np.float32), kind="stable")[: min(self.pairs, (sizes > least).sum())]
+        if not best.size:
             return []
         refits = [
-            _shapley.corners(each, contexts, chances, candidates[best])[:, 2] for each in predictors[1:]
+            _shapley.corners(each.predict, contexts, np.ones(_CONTEXTS), pairs[best])[:, 2]
+            for each in refitted()
         ]
         return [
             Pair(concepts=(one, other), weight=weight, refits=folds, alone=(first, second))
             for (one, other), (first, second, weight), folds in zip(
-                candidates[best].tolist(),
-                found[best].tolist(),
-                np.reshape(refits, (-1, len(best))).T,
-                strict=True,
+                pairs[best].tolist(), found[best].tolist(), np.reshape(refits, (-1, len(best))).T, strict=True
             )
         ]
 
 
-def _complete(design: Design) -> bool:
-    return not design.replicates and len(design.concepts) == 2 ** design.concepts.shape[1]
+def _candidates(weights: Floats, formula: Formula) -> Ints:
+    """Pairs within a formula's largest groups, and among the leading concepts, which a link makes act together."""
+    sizes, terms = np.abs(weights), [*formula.terms.items(), *formula.alternatives.items()]
+    groups = sorted((term for term in terms if len(term[0]) > 1), key=lambda term: -abs(term[1]))[:_GROUPS]
+    pools = [sorted(members, key=lambda member: -sizes[member])[:3] for members, _ in groups]
+    pools.append(np.argsort(-sizes, kind="stable")[:_LEADING].tolist())
+    return np.array(sorted({pair for pool in pools for pair in combinations(sorted(pool), 2)}))
+
+
+def _table(design: Design) -> Floats | None:
+    """The target for every mask, by its code, if all were tried."""
+    if design.replicates or len(design.concepts) != 2 ** design.concepts.shape[1]:
+        return None
+    return design.target[_shapley.codes(design.concepts).argsort()]

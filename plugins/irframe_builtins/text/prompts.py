@@ -81,10 +81,13 @@ class PromptSpace(TextSpace):
     def inputs(self, masks: Array) -> list[str]:
         if masks.dtype == object or self.tokeniser.can.mask:
             return super().inputs(masks)
+        unread = [(0, self.skipped)] * bool(self.skipped)
         return [
             self.text
             if mask.all()
-            else _without(self.text[: self.read], [span[:2] for span in self._spans if not mask[span[2]]])
+            else _without(
+                self.text[: self.read], unread + [span[:2] for span in self._spans if not mask[span[2]]]
+            )
             for mask in masks
         ]
 

@@ -32,14 +32,15 @@ class TextSpace(MaskSpace):
         tokeniser: Choice,
         reads: Callable[[str], int | None] | None = None,
         frozen: Sequence[Span] = (),
+        skipped: int = 0,
     ) -> None:
-        """`reads` says how many characters of a text the model reads, if that is known."""
+        """`reads` says how many characters of a text the model reads, if that is known; but for the `skipped` first."""
         limits.check("characters in the text", len(text), limits.CHARACTERS, "Explain it in parts.")
         self.text = text
         self.tokeniser, self.knows_reach = tokeniser, reads is not None
         read = reads(text) if reads else None
         self.read = len(text) if read is None else read
-        self.tokens = _tokens(text[: self.read], tokeniser)
+        self.skipped, self.tokens = skipped, _tokens(text[skipped : self.read], tokeniser, skipped)
         if not self.tokens:
             raise InputError(f"The text {brief(text)} has no tokens under the tokeniser {tokeniser.name!r}.")
         self.frozen, self.held = frozen, tuple(dict.fromkeys(text[start:end] for start, end in frozen))
@@ -51,17 +52,18 @@ class TextSpace(MaskSpace):
         super().__init__(len(self.tokens))
         self.input_bytes = len(text)
         self.batch_size = min(1024, max(1, _BATCH_BYTES // len(text)))
-        if text[self.read :].strip():
+        if skipped or text[self.read :].strip():
             self.warnings = (
-                f"The model reads only the first {self.read:,} of the text's {len(text):,} characters. "
+                f"The model reads only the {'last' if skipped else 'first'} {self.read - skipped:,} "
+                f"of the text's {len(text):,} characters. "
                 "The rest is truncated: the model never saw it, so it gets no credit.",
             )
 
     def probe(self, oracle: Stage, budget: int) -> Task[Space]:
         if self.knows_reach or self.frozen:  # a probe cuts the text, frozen or not
             return self
-        end = yield from detect_truncation(self.text, len(self), oracle, budget)
-        return self if end is None else type(self)(self.text, self.tokeniser, lambda _: end)
+        read = yield from detect_truncation(self.text, len(self), oracle, budget)
+        return type(self)(self.text, self.tokeniser, lambda _: read[1], skipped=read[0]) if read else self
 
     def follow_up(self, trace: Trace, oracle: Oracle, budget: int) -> Task[dict[str, Any]]:
         yield from ()
@@ -91,7 +93,7 @@ class TextSpace(MaskSpace):
             choices = np.dstack([choices & 15, choices >> 4]).reshape(len(masks), -1)
         choices = choices + variants.shape[1] * np.arange(len(variants))
         texts = list(map("".join, variants.take(choices).tolist()))
-        # The unread tail stays off every other text: it would slide into view as words are removed.
+        # What is unread stays off every other text: it would slide into view as words are removed.
         for index in np.flatnonzero(masks.all(axis=1)):
             texts[index] = self.text
         return texts
@@ -107,7 +109,7 @@ class TextSpace(MaskSpace):
         pieces = np.full((-(-len(spans) // 8) * 8, 2), "", object)
         follows = [start for start, _, _ in spans[1:]] + [self.read]
         for place, ((start, end, _), following) in enumerate(zip(spans, follows, strict=True)):
-            lead, gap = self.text[:start] if place == 0 else "", self.text[end:following]
+            lead, gap = self.text[self.skipped : start] if place == 0 else "", self.text[end:following]
             pieces[place] = lead + mask + gap, lead + self.text[start:following]
         for _ in range(3 if self.read <= _LONG else 2):
             pieces = (pieces[0::2, None, :] + pieces[1::2, :, None]).reshape(len(pieces) // 2, -1)
@@ -140,7 +142,7 @@ class _Tokens:
         return self._tokens
 
 
-def _tokens(text: str, tokeniser: Choice) -> list[tuple[tuple[int, int], ...]]:
+def _tokens(text: str, tokeniser: Choice, offset: int = 0) -> list[tuple[tuple[int, int], ...]]:
     with tokeniser.running():
         given = list(tokeniser.component.tokenise(text))
     try:
@@ -154,4 +156,4 @@ def _tokens(text: str, tokeniser: Choice) -> list[tuple[tuple[int, int], ...]]:
         (steps >= 0).all() and (steps[1::2] > 0).all(),
         "return spans that lie within the text, are not empty and do not overlap",
     )
-    return tokens
+    return [tuple((start + offset, end + offset) for start, end in token) for token in tokens]

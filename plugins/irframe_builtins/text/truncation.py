@@ -1,8 +1,9 @@
-"""Finding out whether a function reads only the start of a text.
+"""Finding out whether a function reads only the start of a text, or only its end.
 
 If it does, removing words would slide unread ones into its view, and they would get credit for an output that
 they had no part in. Most models are cleared by cutting the text short. Only when the tail moves the model on its
 own, and yet not in the whole text, is it put behind filler: a model that looks for keywords still hears it there.
+The end is tried in the same way, on the text written backwards.
 """
 
 import re
@@ -24,23 +25,29 @@ class _TooManyProbes(Exception):
     pass
 
 
-def detect_truncation(text: str, tokens: int, oracle: Oracle, budget: int) -> Task[int | None]:
-    """How many characters of the text the model reads, or None if nothing shows that it stops."""
-    words = [match.span() for match in _WORD.finditer(text)]
-    if len(words) < (_LEAST_WORDS_IF_EXACT if 2**tokens <= budget else _LEAST_WORDS):
+def detect_truncation(text: str, tokens: int, oracle: Oracle, budget: int) -> Task[tuple[int, int] | None]:
+    """The offsets of the part that the model reads, or None if nothing shows that it skips any."""
+    if len(_WORD.findall(text)) < (_LEAST_WORDS_IF_EXACT if 2**tokens <= budget else _LEAST_WORDS):
         return None
     (own,) = yield from oracle.outputs(np.ones((1, tokens), bool))
-    try:
-        count = yield from _Probe(text, words, own, oracle, budget // 2).words_read()
-    except (_TooManyProbes, ModelError):  # a model need not accept filler, or so short a text
-        return None
-    return None if count is None or count >= len(words) else words[count - 1][1]
+    for step in (1, -1):
+        probe = _Probe(text, step, own, oracle, budget // 2)
+        try:
+            count = yield from probe.words_read()
+        except (_TooManyProbes, ModelError):  # a model need not accept filler, or so short a text
+            break
+        if count is not None and count < len(probe.words):
+            read = probe.words[count - 1][1]
+            return (0, read) if step == 1 else (len(text) - read, len(text))
+    return None
 
 
 class _Probe:
-    def __init__(self, text: str, words: list[tuple[int, int]], own: Floats, oracle: Oracle, most: int):
-        self.text, self.words, self.oracle, self.most = text, words, oracle, most
-        self.heard = {text: own}
+    def __init__(self, text: str, step: int, own: Floats, oracle: Oracle, most: int):
+        """With a `step` of -1, all texts here are backwards, and are turned round for the model."""
+        self.text, self.step, self.oracle, self.most = text[::step], step, oracle, most
+        self.words = [match.span() for match in _WORD.finditer(self.text)]
+        self.heard = {self.text: own}
 
     def words_read(self) -> Task[int | None]:
         """How many words the model reads, or None if nothing shows that it stops."""
@@ -118,5 +125,7 @@ class _Probe:
         if new := [text for text in dict.fromkeys(texts) if text not in self.heard]:
             if self.oracle.queries + len(new) > self.most:
                 raise _TooManyProbes
-            answers = yield from self.oracle.outputs(np.array(new, object)[:, None])
+            answers = yield from self.oracle.outputs(
+                np.array([text[:: self.step] for text in new], object)[:, None]
+            )
             self.heard.update(zip(new, answers, strict=True))
