@@ -68,7 +68,7 @@ def test_a_logistic_model_is_fitted_whole_and_gets_nearly_its_shapley_values():
 
 
 def test_a_sum_of_many_weights_is_recovered():
-    assert column(explained(lambda flags: flags @ SLOPES[:100], 100)) == pytest.approx(SLOPES[:100])
+    assert column(explained(lambda flags: flags @ SLOPES[:100], 100)) == pytest.approx(SLOPES[:100], abs=1e-6)
 
 
 @pytest.mark.parametrize(

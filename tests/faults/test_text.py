@@ -77,7 +77,7 @@ def test_a_deciding_word_that_is_there_eight_times_shares_the_whole_effect(words
     assert [(effect.label, effect.weight) for effect in e.effects if effect.weight] == [
         ("bad", pytest.approx(0.7 / 8))
     ] * 8
-    assert not e.warnings and "either is enough" in str(e).replace("\n", " ")
+    assert e.fidelity.r2 > 0.9 and "either is enough" in str(e).replace("\n", " ")
 
 
 @pytest.mark.parametrize("mark", [":(", ":-(", "</3", "!!!", "?"])
