@@ -85,11 +85,14 @@ def compare(
     resolved = {name: probe.spec for name, probe in probes.items()}
     fills = neutral_fills(resolved.values(), None if fills is None else several("fills", fills))
 
-    tables = []
+    tops, tables = _equal_tops(probes), []
     with progress_bar("instances", len(instances), progress) as advance:
         for place, instance in enumerate(instances):
             unused, *seeds = (seed_for(first.spec.seed, place, run) for run in range(reruns + 2))
-            runs = {name: _runs(explainer, instance, target, seeds) for name, explainer in explainers.items()}
+            runs = {
+                name: _runs(each, instance, target, seeds, tops.get(name, {}))
+                for name, each in explainers.items()
+            }
             referee = Referee(
                 {name: run.probe for name, run in runs.items()},
                 {name: run.trace.explanation for name, run in runs.items()},
@@ -105,6 +108,20 @@ def compare(
     scores, by_size, curves = (pd.concat(parts, ignore_index=True) for parts in zip(*tables, strict=True))
     curves = curves.groupby(["spec", "share"], sort=False)[["deletion", "insertion"]].mean().reset_index()
     return judge({"instances": scores, "sizes": by_size, "curves": curves}, resolved, fills)
+
+
+def _equal_tops(probes: dict[str, Probe]) -> dict[str, dict[str, int]]:
+    """A row's contributions list every column, and would win by that alone. Unless they have a `top` of their own,
+    they get the largest of the other kinds of spec.
+    """
+    listing_all, tops = [], []
+    for name, probe in probes.items():
+        assert probe.spec.surrogate and probe.spec.top
+        if not (probe.table and probe.spec.surrogate.can.anchored):
+            tops.append(probe.spec.top)
+        elif probe.explainer.spec.top is None:
+            listing_all.append(name)
+    return {name: {"top": max(tops)} for name in listing_all if tops}
 
 
 def _scores(
@@ -127,12 +144,14 @@ def _scores(
     return [pd.DataFrame([measures]), pd.DataFrame(fits), pd.DataFrame({"share": GRID, **curves})]
 
 
-def _runs(explainer: Explainer, instance: Any, target: Any, seeds: list[int]) -> _Run:
+def _runs(
+    explainer: Explainer, instance: Any, target: Any, seeds: list[int], changes: dict[str, int]
+) -> _Run:
     """The first run, with what all of them cost and how well they agree."""
     runs, seconds = [], []
     for seed in seeds:
         started = time.perf_counter()
-        probe = Probe(explainer, instance, seed=seed)
+        probe = Probe(explainer, instance, seed=seed, **changes)
         runs.append((probe, probe.explain(target)))
         seconds.append(time.perf_counter() - started)
     explanations = [trace.explanation for _, trace in runs]

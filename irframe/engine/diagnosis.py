@@ -83,7 +83,8 @@ def tie_warnings(ties: list[Tie], effects: list[Effect], shapley: bool) -> list[
             ]
         known = shapley and all(Z95 * effect.stderr <= _KNOWN * abs(effect.weight) for effect in main)
         if max(tie.ranks) > places and not known:
-            return [f"These are tied, too close to rank: {_listed(names)}. Report them together."]
+            more = ", or raise samples= to tell them apart" * shapley
+            return [f"These are tied, too close to rank: {_listed(names)}. Report them together{more}."]
     return []
 
 

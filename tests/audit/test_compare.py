@@ -59,6 +59,13 @@ def test_contributions_are_scored_by_their_curves_of_only_the_columns_that_they_
     assert result.preferred == "all"
 
 
+def test_contributions_are_scored_on_as_many_columns_as_their_rival_lists():
+    specs = {"default": {}, "two": {"spec": "conditions", "top": 2}}
+    result = audit.compare(lambda rows: rows.sum(axis=1), ROWS[:2], ROWS, specs=specs, samples=600)
+    assert means(result)["concepts"].tolist() == [2, 2]
+    assert means(result)["fresh_r2", "default"] < 0.9
+
+
 def test_a_spec_that_wins_only_in_sample_is_not_preferred():
     def model(rows):
         return steps(rows) + np.sin(9 * rows["c"])
