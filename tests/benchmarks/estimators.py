@@ -11,7 +11,7 @@ from scipy.stats import gmean
 import irframe
 from tests.benchmarks import contributions, tables
 
-BACKGROUNDS = (10, 25, 60)
+BACKGROUNDS = (10, 25, 60, 120)
 
 
 def _theirs(make, function, row, data, queries, background, seed):
@@ -27,10 +27,15 @@ def _theirs(make, function, row, data, queries, background, seed):
 
 def measure(name, kind, places):
     import shapiq.approximator as shapiq
+    from lightgbm import LGBMRegressor
+
+    def msr(width, **more):
+        # In shapiq 1.8, its default XGBoost proxy got a nearly linear game wrong, and more so with more queries.
+        return shapiq.RegressionMSR(width, "SV", proxy_model=LGBMRegressor(verbose=-1, n_jobs=1), **more)
 
     estimators = {
         "LeverageSHAP": shapiq.LeverageSHAP,
-        "RegressionMSR": lambda width, **more: shapiq.RegressionMSR(width, "SV", **more),
+        "RegressionMSR": msr,
         "OddSHAP": shapiq.OddSHAP,
     }
     data, model, truth = tables.task(name), tables.model(name, kind), contributions.truths(name, kind, places)
@@ -66,7 +71,7 @@ def run(quick=False):
     for group, names in (
         {"others": ["wine"]} if quick else {"listed": tables.LISTED, "wide": tables.WIDE}
     ).items():
-        places = contributions.PLACES[: 2 if quick else None]
+        places = contributions.PLACES[: 2 if quick else 8]
         frame = pd.DataFrame(
             {(name, kind): measure(name, kind, places) for name in names for kind in tables.MODELS}
         ).T
