@@ -13,7 +13,7 @@ from tests.benchmarks.speed import Counted
 
 PLACES = range(8, 20)  # of the rows whose truth is worked out; the defaults were chosen on the first eight
 BUDGETS = (8, 20)
-SLOW = ("digits", "boosted")  # ten classes: its truth alone takes minutes
+OTHERS = ("wine", "diabetes", "credit")  # not digits, whose ten classes make the truth slow
 RATIOS = ["error", "rows", "time", "rows alone", *(f"error alone at 1/{times}" for times in BUDGETS)]
 
 
@@ -27,7 +27,7 @@ def estimates(explanations, width):
 
 
 def truths(name, kind, places):
-    queries = 500_000 if name in tables.WIDE or name in ("cancer", "digits") else 300_000
+    queries = 500_000 if name in tables.WIDE or name == "cancer" else 300_000
     return np.array([shapley.truth(name, kind, place, queries) for place in places])
 
 
@@ -134,16 +134,11 @@ def scorecard(name, count=200):
 
 
 def run(quick=False):
-    groups = {"listed": tables.LISTED, "others": tables.OTHERS, "100 columns": tables.WIDE}
+    groups = {"listed": tables.LISTED, "others": OTHERS, "100 columns": tables.WIDE}
     for group, names in ({"others": ["wine"]} if quick else groups).items():
         sizes = (PLACES[:2], 16) if quick else ()
         frame = pd.DataFrame(
-            {
-                (name, kind): measure(name, kind, *sizes)
-                for name in names
-                for kind in tables.MODELS
-                if (name, kind) != SLOW
-            }
+            {(name, kind): measure(name, kind, *sizes) for name in names for kind in tables.MODELS}
         ).T
         frame.loc[(group, "mean"), :] = frame.mean().to_dict() | frame[RATIOS].apply(gmean).to_dict()
         yield frame
