@@ -11,7 +11,7 @@ import irframe
 from tests.benchmarks import shapley, tables
 from tests.benchmarks.speed import Counted
 
-PLACES = range(8, 20)  # of the rows whose truth is worked out; the defaults were chosen on the first eight
+PLACES = range(8, 20)  # of the rows whose truth is worked out
 BUDGETS = (8, 20)
 OTHERS = ("wine", "diabetes", "credit")  # not digits, whose ten classes make the truth slow
 RATIOS = ["error", "rows", "time", "rows alone", *(f"error alone at 1/{times}" for times in BUDGETS)]
