@@ -171,3 +171,16 @@ def test_a_saved_generator_loads_by_name_and_finds_its_own_tokenizer(family, tmp
 def test_many_prompts_each_get_their_own_response():
     explainer, prompts = irframe.Explainer(pipeline()), ["Anna lives in", "The cat sat"]
     assert explainer.explain_many(prompts) == [explainer.explain(each) for each in prompts]
+
+
+def test_flan_t5_owes_its_answer_to_one_word_of_one_sentence():
+    model = load_model("hf:google/flan-t5-small")
+    question = "Question: Where does Maria live?"
+    notes = (
+        "The office closes at six. Parking is free. Maria moved to Lisbon in May. The lift is out of order."
+    )
+    e = irframe.explain(
+        model, f"{notes} Lunch is served at noon.\n{question}", frozen=[question], max_queries=64
+    )
+    assert (e.response.text, e.effects[0].label) == ("Lisbon", "Lisbon")
+    assert e.effects[0].significant and "The lift is out of order." in [each.label for each in e.effects]
