@@ -99,6 +99,8 @@ class Space(ABC):
     first_round: int
     budget: int
     """The queries to spend when the spec does not say."""
+    tolerance = 0.25
+    """Of the largest weight: how far from the leading weights their intervals may reach once sampling has settled."""
     piloted = False
     """Whether `concepts` needs a labelled round of its own."""
     reserve = 0

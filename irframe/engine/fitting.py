@@ -115,7 +115,8 @@ def fit_target(
             concepts, encoded = chosen, chosen.encode(around.points)
         check_fit(fit, design, len(concepts), surrogate)
     searches = (fit.wants_counterfactuals or space.wants_counterfactuals) and bool(oracle.decider(column))
-    return Fitted(around, concepts, encoded, design, fit, Ranking(fit, design, encoded), searches)
+    ranking = Ranking(fit, design, encoded, space.tolerance)
+    return Fitted(around, concepts, encoded, design, fit, ranking, searches)
 
 
 def _answered(

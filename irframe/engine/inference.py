@@ -10,7 +10,6 @@ from irframe.api.fitting import Design, Fit
 from irframe.results.parts import Z95
 
 LEADING = 5
-_TOLERANCE = 0.25  # of the largest weight: how wide an interval may be and count as settled
 _ROUNDING = 1e-10  # of the outputs' size: weights below it are floating-point error
 
 
@@ -38,8 +37,8 @@ def stderr(refits: Floats) -> Floats:
 class Ranking:
     """A fit's concepts by the size of their weights."""
 
-    def __init__(self, fit: Fit, design: Design, encoded: Bools) -> None:
-        self.encoded, self.by_size = encoded, fit.shapley
+    def __init__(self, fit: Fit, design: Design, encoded: Bools, tolerance: float) -> None:
+        self.encoded, self.by_size, self.tolerance = encoded, fit.shapley, tolerance
         self.followed = target = design.target if fit.followed is None else fit.followed
         spread = float(np.ptp(target))
         self.floor = _ROUNDING * spread + 1e-14 * float(abs(target[0]))
@@ -62,7 +61,7 @@ class Ranking:
         """Whether the leading weights are precise, and each is apart from the next or too near it to matter."""
         if not self.order.size:
             return True
-        tolerance = _TOLERANCE * abs(self.weights[self.order[0]]) + self.floor
+        tolerance = self.tolerance * abs(self.weights[self.order[0]]) + self.floor
         gaps, margins = (values[:LEADING] for values in self._gaps)
         precise = self.t * self.errors[self.order[:LEADING]] <= tolerance
         return bool(precise.all() and (margins <= np.maximum(gaps, tolerance)).all())

@@ -73,3 +73,8 @@ def test_a_classifier_can_go_by_sentence_and_then_by_word_too():
     e = irframe.explain(model, LONG, tokeniser="nested", max_queries=200)
     assert (e.effects[0].label, e.effects[0].weight) == ("Lisbon", pytest.approx(0.7, abs=0.01))
     assert e.queries == len(model.seen) <= 200
+
+
+def test_a_function_of_one_prompt_is_told_that_it_gets_a_list():
+    with pytest.raises(irframe.IrframeError, match=r"'lower'\. It was given a list of texts"):
+        irframe.explain(lambda prompt: prompt.lower(), "Where is Maria?")

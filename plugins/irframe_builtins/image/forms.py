@@ -15,6 +15,7 @@ _IMAGENET_MEAN = np.array([0.485, 0.456, 0.406])
 _IMAGENET_DEVIATION = np.array([0.229, 0.224, 0.225])
 _PIL_MODES = ("1", "L", "LA", "RGB", "RGBA", "I", "I;16", "F")
 _LEVELS = 65535
+_STRIP_PIXELS = 2**16
 _RINGING = 0.25  # how far below 0 resizing or noise can take an image in 0..1
 _SMALLER = "Reduce the image, as the model will."
 
@@ -81,14 +82,21 @@ def from_unit(unit: Floats, form: ImageForm, opaque: bool = False) -> Array:
     """Pixels in the caller's form, from floats in 0..1 that broadcast to (H, W, C)."""
     low, high = _ends(form)
     exact = np.float32 if form.dtype.itemsize <= 2 else np.float64
-    values = np.multiply(unit, high - low, dtype=exact)
-    values += np.asarray(low, exact)
     pixels = np.empty(form.shape, form.dtype)
-    view = channels_last(pixels, form.channels_first)
-    view[...] = values if form.dtype.kind == "f" else np.rint(values, out=values)
+    view, unit = channels_last(pixels, form.channels_first), np.array(unit, copy=None, ndmin=3)
+    for rows in strips(view) if len(unit) > 1 else [slice(None)]:
+        values = np.multiply(unit[rows], high - low, dtype=exact)
+        values += np.asarray(low, exact)
+        view[rows] = values if form.dtype.kind == "f" else np.rint(values, out=values)
     if opaque:
         view[..., -1] = form.high[-1]
     return pixels
+
+
+def strips(image: Array) -> list[slice]:
+    """Runs of rows to work on in turn, so that no temporary is as large as the image."""
+    step = max(1, _STRIP_PIXELS // image.shape[1])
+    return [slice(top, top + step) for top in range(0, len(image), step)]
 
 
 def white_on_black(form: ImageForm, rows: slice, columns: slice) -> Array:

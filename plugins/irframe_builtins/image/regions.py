@@ -16,7 +16,7 @@ from irframe.api.records import Packed
 from irframe_builtins.image.records import Picture, Region, place
 
 MOST = 3
-_FEW = 16  # so few segments are parts that someone chose, and each stands alone
+FEW = 16  # so few segments are parts that someone chose, and each stands alone
 _EDGE = 0.33  # of the deepest colour: where a region ends
 _LARGEST = 0.3  # of the image: the level rises until no more than this is above it
 _LEAST = 0.15  # of the largest region's weight
@@ -87,7 +87,7 @@ def coordinates(region: Region) -> str:
 
 def _stand_alone(explanation: Explanation) -> bool:
     """A tree's effects are the answers to its questions, each of which is about one segment."""
-    return len(explanation.effects) <= _FEW or bool(explanation.tree)
+    return len(explanation.effects) <= FEW or bool(explanation.tree)
 
 
 def _areas(explanation: Explanation) -> Ints:

@@ -64,6 +64,8 @@ class ImageSpace(MaskSpace):
         super().__init__(int(seen.sum()))
 
         self.reserve = 2 * spec.surrogate.can.anchored  # any other recipe keeps the sample that it always had
+        if spec.surrogate.can.anchored and len(self) > regions.FEW:
+            self.tolerance = 0.4  # the views join segments into regions, whose weights are far better known
         self.batch_key = self.form
         self.input_bytes, self.batch_size = self.pixels.nbytes, self._batch_size()
         self.first_round = max(128, 4 * len(self))
@@ -215,10 +217,10 @@ def _fill(unit: Floats, segments: Ints, occluder: Choice, seed: int) -> Floats:
         a in (1, b) for a, b in zip(fill.shape[::-1], unit.shape[::-1], strict=False)
     )
     occluder.expect(fits, f"return an image of shape {unit.shape}, not {fill.shape}")
-    occluder.expect(
-        fill.dtype.kind in "biuf" and fill.min() >= -1e-3 and fill.max() <= 1 + 1e-3, "return values in 0..1"
-    )
-    return np.atleast_1d(np.clip(fill, 0, 1))
+    occluder.expect(fill.dtype.kind in "biuf", "return values in 0..1")
+    beyond = np.maximum(-float(fill.min()), float(fill.max()) - 1)
+    occluder.expect(bool(beyond <= 1e-3), "return values in 0..1")
+    return np.atleast_1d(np.clip(fill, 0, 1) if beyond > 0 else fill)
 
 
 def _without_grey(fill: Floats, unit: Floats, segments: Ints) -> Floats:

@@ -130,6 +130,10 @@ class TextSpace(MaskSpace):
     def describe(self, point: Array) -> str:
         return f"the text {brief(self.subject(point).text)}"
 
+    def refusal(self, reason: str) -> str:
+        """The likeliest cause is a function that wants one text at a time."""
+        return reason if " raised " not in reason else f"{reason.rstrip('.')}. It was given a list of texts."
+
     def fingerprint(self) -> str:
         return fingerprint(self.text)
 
