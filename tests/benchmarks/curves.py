@@ -72,7 +72,7 @@ def compare(name, predict, instances, runs, grids=()):
 
 
 def jobs(quick=False):
-    photos, sentences = networks.photos(2 if quick else 30, skip=30), networks.sample_of_sentences()[200:]
+    photos, sentences = networks.photos(2 if quick else 30, skip=30), networks.sentences()[200:]
     both = [(rival, queries) for queries in (160, 500) for rival in ("irframe", "shap")]
     others = [("shap, grey", 160), ("ols", 160), ("captum", 160)]
     yield "ResNet-18", networks.in_bfloat16(networks.RESNET), photos, both + others, (14, 11)

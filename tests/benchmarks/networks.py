@@ -2,10 +2,8 @@
 
 import contextlib
 import io
-import os
 import re
 from functools import cache
-from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -33,21 +31,13 @@ def segments(photo, count):
     return Slic(segments=count).segment(photo.astype(np.float32) / 255)
 
 
-def resnet():
-    return _classifier(RESNET, "float32")
-
-
-def in_bfloat16(name):
-    return _classifier(name, "bfloat16")
-
-
 @cache
-def _classifier(name, precision):
+def in_bfloat16(name):
     """One function for every explainer, so that none gets a faster model."""
     import timm
     import torch
 
-    network, dtype = timm.create_model(name, pretrained=True).eval(), getattr(torch, precision)
+    network, dtype = timm.create_model(name, pretrained=True).eval(), torch.bfloat16
     network = network.to(dtype, memory_format=torch.channels_last)
     mean, deviation = (torch.tensor(network.pretrained_cfg[key]).view(3, 1, 1) for key in ("mean", "std"))
 
@@ -65,31 +55,14 @@ def lime_image(explainer, photo, predict, **options):
         return explainer.explain_instance(photo, predict, top_labels=1, random_seed=0, **options)
 
 
-@cache
-def _polarity():
-    """Pang & Lee's sentence polarity data set v1.0 (CC BY 4.0)."""
-    if "IRFRAME_SENTENCES" not in os.environ:
-        raise SystemExit("Set IRFRAME_SENTENCES to the folder with rt-polarity.pos and rt-polarity.neg.")
-    folder = Path(os.environ["IRFRAME_SENTENCES"])
-    lines = [
-        (folder / f"rt-polarity.{side}").read_text(errors="replace").splitlines() for side in ("neg", "pos")
-    ]
-    pairs = [(line.strip(), label) for label, side in enumerate(lines) for line in side]
-    return [pairs[index] for index in np.random.default_rng(0).permutation(len(pairs))]
-
-
 def sentences():
-    return [text for text, _ in _polarity()[:500] if 5 <= len(text.split()) <= 40]
-
-
-def sample_of_sentences():
+    """From Pang & Lee's sentence polarity data set v1.0 (CC BY 4.0)."""
     return pd.read_csv(data_dir() / "sentences.csv").sentence.tolist()
 
 
 def reviews(count):
     """Of five sentences each, or about 100 words."""
-    sentences = sample_of_sentences()[300:]
-    return [" ".join(sentences[first : first + 5]) for first in range(0, 5 * count, 5)]
+    return [" ".join(sentences()[first : first + 5]) for first in range(300, 300 + 5 * count, 5)]
 
 
 def words(text):
@@ -126,6 +99,6 @@ def light_text_model():
     from sklearn.neural_network import MLPClassifier
     from sklearn.pipeline import make_pipeline
 
-    network = MLPClassifier((16,), early_stopping=True, random_state=0)
-    model = make_pipeline(TfidfVectorizer(ngram_range=(1, 2), min_df=3), network)
-    return model.fit(*zip(*_polarity()[500:], strict=True)).predict_proba
+    rows = pd.read_csv(data_dir() / "sentences.csv")[:350]
+    model = make_pipeline(TfidfVectorizer(ngram_range=(1, 2)), MLPClassifier((16,), random_state=0))
+    return model.fit(rows.sentence, rows.polarity).predict_proba

@@ -1,7 +1,7 @@
 """Queries for the same run-to-run noise: lime's over those of the `lime` preset.
 
 Noise is the variance over seeds of each concept's weight, summed over all concepts. lime's falls as one over its
-queries, so the figure is the ratio of noise times queries. Ours falls faster, so it is measured twice: at lime's own
+queries, so the figure is the ratio of noise times queries. Ours may fall faster, so it is measured twice: at lime's own
 number of samples, and at a quarter of it for tables or half for the rest.
 """
 
@@ -95,25 +95,16 @@ def _on_tables(names, kinds, rows, runs):
     }
 
 
-def _on_text():
-    sentences = [each for each in networks.sentences() if len(set(each.split())) >= 14][20:40]
-    yield _means(
-        "text", {"small network": [text(networks.light_text_model(), each, 10) for each in sentences]}
-    )
-    few = enumerate(sentences[:4])
-    yield _means(
-        "DistilBERT", {f"sentence {place}": [text(networks.distilbert(), each, 3)] for place, each in few}
-    )
-
-
 def run(quick=False):
     if quick:
         yield _means("tables", _on_tables(tables.LISTED[-1:], tables.MODELS[:1], 1, 3))
         return
     yield _means("tables", _on_tables(tables.LISTED, tables.MODELS, 4, 20))
     yield _means("other tables", _on_tables(tables.OTHERS, tables.MODELS, 4, 20))
-    yield from _on_text()
-    photos = enumerate(networks.photos(6))
+    sentences = [each for each in networks.sentences()[350:] if len(set(each.split())) >= 14][:20]
+    small, mobilenet = networks.light_text_model(), networks.in_bfloat16(networks.MOBILENET)
     yield _means(
-        "ResNet-18", {f"photo {place}": [image(networks.resnet(), each, 4)] for place, each in photos}
+        "text", {f"sentence {place}": [text(small, each, 10)] for place, each in enumerate(sentences)}
     )
+    photos = enumerate(networks.photos(4))
+    yield _means("MobileNetV3", {f"photo {place}": [image(mobilenet, each, 4)] for place, each in photos})

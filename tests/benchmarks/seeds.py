@@ -38,7 +38,7 @@ def measure(predict, instances, repeated, seeds):
 
 
 def jobs(quick=False):
-    sentences, bert = networks.sample_of_sentences()[200:], networks.distilbert(bfloat16=True)
+    sentences, bert = networks.sentences()[200:], networks.distilbert(bfloat16=True)
     for name, predict, instances, repeated in [
         ("photos", networks.in_bfloat16(networks.RESNET), networks.photos(30, skip=30), 5),
         ("sentences", bert, sentences[:40], 8),
