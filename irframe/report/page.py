@@ -13,7 +13,7 @@ from markupsafe import Markup, escape
 from irframe.api.arrays import Array
 from irframe.api.packing import PREFIX
 from irframe.composition.spec import Spec
-from irframe.report import style, trees, waterfall, wording
+from irframe.report import headline, style, trees, waterfall, wording
 from irframe.report.safety import CLOSE, OPEN, name, printable
 from irframe.report.view import view_of
 from irframe.results.explanation import Explanation
@@ -118,5 +118,6 @@ def _environment() -> jinja2.Environment:
         "trees": trees,
         "waterfall": waterfall,
         "wording": wording,
+        "headline": headline.headline,
     }
     return environment

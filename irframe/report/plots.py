@@ -3,7 +3,7 @@
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from irframe.report import panels, trees, wording
+from irframe.report import headline, panels, trees, wording
 from irframe.report.sheet import Sheet, draw, root_of
 from irframe.report.style import MUTED, PALETTE
 from irframe.report.view import View, view_of
@@ -29,7 +29,7 @@ def plot(explanation: Explanation, ax: Axes | None = None) -> Figure:
 
 def _main_panel(sheet: Sheet, view: View) -> None:
     explanation = view.told
-    sheet.paragraph(wording.verdict(explanation), 9.5)
+    sheet.paragraph(headline.verdict(explanation), 9.5)
     if view.draw(sheet):
         sheet.paragraph(wording.footnote(explanation), 8)
         return
@@ -40,7 +40,7 @@ def _main_panel(sheet: Sheet, view: View) -> None:
 
 def _whole(sheet: Sheet, view: View) -> None:
     explanation = view.told
-    sheet.opening(*wording.headline(explanation))
+    sheet.opening(*headline.headline(explanation))
     view.draw(sheet)
     _response(sheet, explanation)
     panels.bars(sheet, explanation)

@@ -8,7 +8,7 @@ from rich.padding import Padding
 from rich.table import Table
 from rich.text import Text
 
-from irframe.report import trees, waterfall, wording
+from irframe.report import headline, trees, waterfall, wording
 from irframe.report.safety import CLOSE, OPEN, printable
 from irframe.report.style import LOWERS, RAISES
 from irframe.report.view import view_of
@@ -68,7 +68,7 @@ def _trimmed(text: str) -> str:
 def _blocks(explanation: Explanation, width: int, blocks: bool) -> Iterator[RenderableType]:
     view = view_of(explanation)
     explanation = view.told
-    verdict, trust = wording.headline(explanation)
+    verdict, trust = headline.headline(explanation)
     yield Text.assemble(said(verdict, "bold"), " ", said(trust))
     if instance := view.terminal():
         yield Padding(instance, (1, 0, 0, 2))

@@ -3,8 +3,6 @@
 import math
 from collections.abc import Callable, Sequence
 
-from msgspec.structs import replace
-
 from irframe.api.records import Value
 from irframe.errors import joined
 from irframe.report.safety import name, quoted
@@ -13,7 +11,6 @@ from irframe.results.explanation import Explanation
 from irframe.results.parts import Effect, Estimate, Interaction
 
 _NEGLIGIBLE = 0.01  # of the largest weight
-_NAMED = 0.2  # of the largest weight: a main reason
 _ALIKE = 0.1  # of the effect of a pair
 _RESPONSE = 600  # characters, on each side of the part that is explained and in it
 
@@ -32,11 +29,6 @@ _RELATIONS = {
     "overlap": "their effects overlap by {}",
     "reinforce": "together they are worth {} more than apart",
     "depend": "each changes the effect of the other by {}",
-}
-_IN_BRIEF = {  # of a pair that has yet to be named, and of one that just was
-    "either": ("either {} or {} is enough", "either is enough"),
-    "both": ("both {} and {} are needed", "both are needed"),
-    "depend": ("{} and {} act together", "they act together"),
 }
 _STOPS = {
     "exact": "Every combination was tried, so there is no sampling noise.",
@@ -96,7 +88,7 @@ def reasons(explanation: Explanation) -> list[Effect]:
 def pairs(explanation: Explanation) -> list[str]:
     """A sentence on each of the leading pairs that can be told from zero."""
     write, sentences = numerals_for(explanation), []
-    for pair in _real_pairs(explanation)[:5]:
+    for pair in real_pairs(explanation)[:5]:
         half = margin(pair, write)
         size = write(abs(pair.weight)) + (half and f" (+/-{half})")
         names = joined([view_of(explanation).mention(label) for label in pair.labels])
@@ -108,7 +100,7 @@ def _opening(words: str) -> str:
     return words[:1].upper() + words[1:]
 
 
-def _real_pairs(explanation: Explanation) -> list[Interaction]:
+def real_pairs(explanation: Explanation) -> list[Interaction]:
     return [pair for pair in explanation.interactions if pair.significant]
 
 
@@ -130,7 +122,7 @@ def relation(pair: Interaction) -> str:
 def output(explanation: Explanation) -> str:
     """What the weights are measured in."""
     if explanation.response:
-        what = "the response" if _whole_response(explanation) else quoted(explanation.target, 60)
+        what = "the response" if whole_response(explanation) else quoted(explanation.target, 60)
         return f"{_UNITS[explanation.units]} {what}"
     if explanation.target is None:
         return "log-odds" if explanation.units == "log-odds" else "output"
@@ -148,7 +140,7 @@ def response(explanation: Explanation) -> list[tuple[str, list[str]]]:
             ("The response", [text.strip(), "", ""]),
             ("What is explained instead", ["", str(explanation.target), ""]),
         ]
-    elif _whole_response(explanation):
+    elif whole_response(explanation):
         shown = [("The response", [text.strip(), "", ""])]
     else:
         shown = [
@@ -160,7 +152,7 @@ def response(explanation: Explanation) -> list[tuple[str, list[str]]]:
     return [(heading, [name(each, _RESPONSE, keep="\n") for each in pieces]) for heading, pieces in shown]
 
 
-def _whole_response(explanation: Explanation) -> bool:
+def whole_response(explanation: Explanation) -> bool:
     return bool(explanation.response and explanation.response.text.strip() == explanation.target)
 
 
@@ -194,60 +186,6 @@ def held(names: Sequence[str]) -> str:
     return f"Held fixed and so not examined, though the model may use it: {joined(shown)}." if names else ""
 
 
-def headline(explanation: Explanation) -> tuple[str, str]:
-    """One sentence in two parts: what was predicted with its main reasons, and how far to trust them."""
-    return f"{verdict(explanation)}{_because(explanation)};", f"{_trust(explanation)}."
-
-
-def title(explanation: Explanation) -> str:
-    """The prediction in a few words, unless there is more to say of the decision."""
-    plain = explanation.decision in (None, explanation.target) and not explanation.threshold
-    if plain and explanation.units == "probability" and explanation.id is None:
-        return f"{quoted(explanation.target)}: {amount(explanation, explanation.prediction)}"
-    return verdict(explanation)
-
-
-def verdict(explanation: Explanation) -> str:
-    said = _verdict(explanation)
-    return (
-        said
-        if explanation.id is None
-        else f"For {view_of(explanation).identity()}, {said[0].lower()}{said[1:]}"
-    )
-
-
-def _verdict(explanation: Explanation) -> str:
-    decision, target, threshold = explanation.decision, explanation.target, explanation.threshold
-    value = amount(explanation, explanation.prediction)
-    if explanation.units == "log-odds":  # the decision and its cut-off are about the probability
-        chance = float(f"{1 / (1 + math.exp(-explanation.prediction)):.13g}")
-        as_chance = replace(explanation, units="probability", prediction=chance)
-        return f"{_verdict(as_chance)}, or log-odds of {numerals_for(explanation)(explanation.prediction)}"
-    if said := explanation.response:
-        opening = f"The model responds {quoted(' '.join(said.text.split()), 100)}"
-        if explanation.units == "likeness":
-            return opening
-        what = "that" if _whole_response(explanation) else quoted(target, 60)
-        return f"{opening} and gives {what} a {explanation.units} of {value}"
-    if decision is None:
-        return f"The model's {output(explanation)} is {value}"
-    if yes_or_no(explanation) and threshold:
-        side = "at or above" if decision else "below"
-        return f"The model's {output(explanation)} is {value} ({side} the cut-off of {threshold.value:g})"
-    if yes_or_no(explanation):
-        opening, subject = f"The model {'predicts' if decision else 'rules out'} {quoted(target)}", True
-    else:
-        opening, subject = f"The model predicts {quoted(decision)}", decision == target
-    if threshold:
-        opening += f" (the cut-off for {quoted(threshold.target)} is {threshold.value:g})"
-    if explanation.units == "label":
-        return opening if subject else f"{opening} and not {quoted(target)}"
-    given = f"probability {value}" if explanation.units == "probability" else f"a score of {value}"
-    if yes_or_no(explanation) and not decision:
-        return f"{opening} and gives it {given}"
-    return f"{opening} with {given}" if subject else f"{opening} and gives {quoted(target)} {given}"
-
-
 def amount(explanation: Explanation, value: float) -> str:
     """One of the model's outputs, with as many digits as keep it on its side of any cut-off."""
     threshold = explanation.threshold
@@ -265,56 +203,7 @@ def amount(explanation: Explanation, value: float) -> str:
     )
 
 
-def _because(explanation: Explanation) -> str:
-    """The main reasons, each in the direction of its bar, and how a pair acts if that matters more."""
-    found = reasons(explanation)
-    main = [effect for effect in found[:3] if abs(effect.weight) >= _NAMED * abs(found[0].weight)]
-    while len(main) > 1 and sum(len(effect.label) for effect in main) > 130:
-        main.pop()
-    mention = view_of(explanation).mention
-    sides: dict[bool, list[str]] = {}
-    for effect in main:
-        sides.setdefault(effect.weight > 0, []).append(mention(effect.label))
-    lead, what, verbs = ", ", "that", ("lowered", "raised")
-    if explanation.units == "label":
-        lead = f", and its {output(explanation)} is "
-    elif explanation.units == "likeness":
-        what = "that" if _whole_response(explanation) else quoted(explanation.target, 60)
-        lead, verbs = ", and is ", (f"led away from {what}", f"led towards {what}")
-    clauses = [f"{verbs[up]} most by {joined(labels)}" for up, labels in sides.items()]
-    aside, pair = "", next(iter(_real_pairs(explanation)), None)
-    if pair and abs(pair.weight) > (abs(main[0].weight) if main else 0):
-        just_named = sorted(effect.label for effect in main) == sorted(pair.labels)
-        first, second = map(mention, pair.labels)
-        aside = _IN_BRIEF.get(relation(pair), _IN_BRIEF["depend"])[just_named].format(first, second)
-    if not clauses:
-        alone = f"no {view_of(explanation).noun} has a clear effect" + (
-            f" alone, but {aside}" if aside else f" on {what}"
-        )
-        return f", and {alone}"
-    return lead + ", and ".join(clauses) + (aside and f" ({aside})")
-
-
-def _trust(explanation: Explanation) -> str:
-    r2, warned = explanation.fidelity.r2, len(explanation.warnings)
-    caution = f"read the warning{'s' * (warned > 1)} below"
-    if not any(part.weight for part in (*explanation.effects, *explanation.interactions)) and warned:
-        return caution
-    if explanation.shapley:
-        average, noise = numerals_for(explanation)(explanation.intercept), _noise(explanation)
-        how = (f", each to within {noise}" if noise else " exactly") + f", but {caution}" * bool(warned)
-        start = (
-            f"the average over the data{_without(explanation)}" if averaged(explanation) else "the baseline"
-        )
-        return f"{start} is {average}, and the reasons share out the difference{how}"
-    grade = "a good" if r2 >= 0.8 else "a fair" if r2 >= 0.5 - 1e-9 else "a poor"
-    return (
-        f"this explanation is {grade} guide, capturing {share(r2)} of the model's behaviour on similar cases"
-        + (f", {'so' if grade == 'a poor' else 'but'} {caution}" if warned else "")
-    )
-
-
-def _noise(explanation: Explanation) -> str:
+def noise(explanation: Explanation) -> str:
     """The widest of the effects' margins."""
     widest = max(explanation.effects, key=lambda effect: effect.stderr, default=None)
     return margin(widest, numerals_for(explanation)) if widest else ""
@@ -325,7 +214,7 @@ def averaged(explanation: Explanation) -> bool:
     return explanation.shapley and explanation.provenance.data is not None
 
 
-def _without(explanation: Explanation) -> str:
+def without(explanation: Explanation) -> str:
     return (emptied := view_of(explanation).emptied) and f" with {emptied} removed"
 
 
@@ -345,7 +234,7 @@ def key(explanation: Explanation) -> str:
         )
     if averaged(explanation) and (emptied := view_of(explanation).emptied):
         return (
-            f"The baseline is the model's average {output(explanation)} over the data{_without(explanation)}. A bar "
+            f"The baseline is the model's average {output(explanation)} over the data{without(explanation)}. A bar "
             f"shows how far a piece of {emptied} moves it, compared with its removal; or how far one of this case's "
             "values does, compared with those that the data has. The bars add up to the prediction."
         )
@@ -399,12 +288,12 @@ def facts(explanation: Explanation) -> list[tuple[str, str, str]]:
             "of the variation in the model's output on similar cases is captured by adding up one curve for each "
             f"{view_of(explanation).noun}. The bars hold however low this is."
         )
-        noise = (
+        widest = (
             "Margin",
-            _noise(explanation) or "0",
+            noise(explanation) or "0",
             "is the widest of the bars' 95% margins of sampling error.",
         )
-        return [noise, ("Additive fit", share(fidelity.r2), simple), queries]
+        return [widest, ("Additive fit", share(fidelity.r2), simple), queries]
     return [
         ("Fit", share(fidelity.r2), "of the variation in the model's output on similar cases is captured."),
         ("Typical error", write(fidelity.rmse), "separates the explanation from the model on those cases."),

@@ -6,14 +6,14 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import irframe
-from irframe.report import trees, waterfall, wording
+from irframe.report import headline, trees, waterfall, wording
 from irframe.report.safety import CLOSE, OPEN
 from irframe_builtins.text import passages
 from tests.report.conftest import REVIEW, loans
 
 
 def sentence(explanation):
-    return " ".join(wording.headline(explanation)).replace(OPEN, "'").replace(CLOSE, "'")
+    return " ".join(headline.headline(explanation)).replace(OPEN, "'").replace(CLOSE, "'")
 
 
 def test_the_opening_sentence_gives_the_prediction_the_planted_reasons_and_the_fit(case):

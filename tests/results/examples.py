@@ -36,6 +36,12 @@ def reader(texts):
     return two_classes([0.9 if "not" in text and "bad" in text else 0.2 for text in texts])
 
 
+def answerer(chats):
+    return ["In Lisbon." if "Lisbon" in str(each) else "Who?" for each in chats]
+
+
+WINDOWS = np.sin(np.arange(6 * 8 * 2.0)).reshape(6, 8, 2)
+CHAT = [{"role": "system", "content": "She is in Lisbon."}, {"role": "user", "content": "Where?"}]
 CASES = {
     "table": (lender, DATA[3:4], {"data": DATA, "samples": 200}),
     "lime": (lender, DATA[3:4], {"data": DATA, "spec": "lime", "samples": 600}),
@@ -49,6 +55,11 @@ CASES = {
         },
     ),
     "text": (reader, "not bad <b>at</b> all", {"classes": ["no", "yes"]}),
+    "recourse": (lender, DATA[3:4], {"data": DATA, "actions": {"age": "down"}, "threshold": {1: 0.3}}),
+    "regions": (viewer, IMAGE, {"segmenter": "grid:rows=2,columns=2"}),
+    "series": (lambda batch: batch[:, 3, 1], WINDOWS[0], {"data": WINDOWS}),
+    "parts": (lambda batch: reader(map(" ".join, zip(*batch, strict=True))), ["not so", "bad"], {}),
+    "chat": (answerer, CHAT, {"frozen": ["user"]}),
 }
 
 

@@ -12,6 +12,7 @@ from hypothesis import strategies as st
 
 import irframe
 from irframe import Explanation, IrframeError
+from irframe.results.saving import FORMAT
 from tests.results.examples import CASES, DATA, SAVED, example, lender
 
 
@@ -24,6 +25,7 @@ def test_an_explanation_reads_back_whole(name):
     assert irframe.verify(read, model, instance, data=settings.get("data"))
 
 
+FILES = sorted(path.stem for path in SAVED.glob("*.json") if path.stem.partition("-")[0] in CASES)
 MIGRATED = ("format", "balanced")
 
 
@@ -34,16 +36,20 @@ def is_within(old, new):
     return len(old) == len(new) and all(map(is_within, old, new)) if isinstance(old, list) else old == new
 
 
-@pytest.mark.parametrize("name", CASES)
-def test_files_of_format_1_open_whole(name):
-    text = (SAVED / f"{name}-1.json").read_text()
+def test_each_example_is_saved_in_the_current_format():
+    assert {f"{name}-{FORMAT}" for name in CASES} <= set(FILES), "run: python -m tests.results.examples"
+
+
+@pytest.mark.parametrize("file", FILES)
+def test_saved_files_open_whole(file):
+    text, name = (SAVED / f"{file}.json").read_text(), file.partition("-")[0]
     read = Explanation.from_json(text)
     assert is_within(json.loads(text), json.loads(read.to_json()))
     assert len(read.to_frame()) == len(read.effects) > 0
     assert read.intercept + sum(effect.weight for effect in read.effects) + read.remainder == pytest.approx(
         read.prediction
     )
-    assert irframe.Spec.load(SAVED / f"{name}-1.toml") == read.spec.replace()
+    assert irframe.Spec.load(SAVED / f"{file}.toml") == read.spec.replace()
     if read.modality == "table":
         off = 0.5 if name == "lime" else 1e-7  # no quartile ends at the age of 40
         assert read.predict(DATA) == pytest.approx(lender(DATA)[:, 1], abs=off)
@@ -52,10 +58,10 @@ def test_files_of_format_1_open_whole(name):
         assert CASES[name][0](batch).argmax() == change.decision != read.decision
 
 
-@pytest.mark.parametrize("name", CASES)
-def test_files_of_format_1_still_verify(name):
-    model, instance, settings = CASES[name]
-    read = Explanation.from_json((SAVED / f"{name}-1.json").read_text())
+@pytest.mark.parametrize("file", FILES)
+def test_saved_files_still_verify(file):
+    model, instance, settings = CASES[file.partition("-")[0]]
+    read = Explanation.from_json((SAVED / f"{file}.json").read_text())
     assert irframe.verify(read, model, instance, data=settings.get("data"))
 
 

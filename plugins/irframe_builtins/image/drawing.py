@@ -6,7 +6,7 @@ from matplotlib.axes import Axes
 from matplotlib.patheffects import withStroke
 
 from irframe import Array, Explanation
-from irframe.report import wording
+from irframe.report import headline, wording
 from irframe.report.panels import swatches
 from irframe.report.sheet import Sheet, room_in, wrap
 from irframe.report.style import INK, MUTED, lettering
@@ -64,7 +64,7 @@ def heatmap_alone(ax: Axes, explanation: Explanation, pictures: Pictures) -> Non
     size = 10 if width > 130 else 8
     title, notes = (
         "\n".join(f"\u200e{line}" for line in wrap(text, width, size))
-        for text in (wording.title(explanation), wording.footnote(explanation))
+        for text in (headline.title(explanation), wording.footnote(explanation))
     )
     ax.set_title(title, fontsize=size, **lettering(title))
     ax.set_xlabel(notes, fontsize=8, **lettering(notes))
