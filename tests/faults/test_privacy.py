@@ -100,6 +100,12 @@ def test_no_error_names_another_row(model):
     assert MARKER not in (str(caught.value) + failure.to_json()).lower()
 
 
+def test_an_error_says_which_redrawn_value_was_missing():
+    data = pd.DataFrame({"income": [1.0, 2.0, np.nan]})
+    with pytest.raises(irframe.IrframeError, match=r"NaN.* the row with income \(as missing\) redrawn"):
+        irframe.explain(lambda rows: rows["income"], data[:1], data=data)
+
+
 def test_an_error_names_the_redrawn_columns_and_keeps_the_input():
     data = people(object)
     with pytest.raises(irframe.IrframeError, match=r"NaN.* the row with email.* redrawn") as caught:

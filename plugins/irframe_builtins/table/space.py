@@ -253,9 +253,11 @@ class TableSpace(Space):
     def describe(self, point: Array) -> str:
         (changed,) = np.nonzero(self.locality.differs(point))
         if changed.size:
-            return (
-                f"the row with {listed(self.varied_codecs[index].column.name for index in changed)} redrawn"
-            )
+            names = [
+                f"{self.varied_codecs[index].column.name}{' (as missing)' * bool(np.isnan(point[index]))}"
+                for index in changed
+            ]
+            return f"the row with {listed(names)} redrawn"
         row = self.subject()
         return f"the row {brief(dict(zip(row.columns, row.values, strict=True)), 600)}"
 
