@@ -20,12 +20,12 @@ from irframe.composition.discovery import registry
 MODEL = "import numpy as np\ndef f(batch):\n    return np.arange(len(batch)) % 7.0\n"
 
 
-def _milliseconds(call, repeats):
+def _milliseconds(call, repeats, clock=time.perf_counter):
     times = []
     for _ in range(repeats + 1):
-        started = time.perf_counter()
+        started = clock()
         call()
-        times.append(time.perf_counter() - started)
+        times.append(clock() - started)
     return 1000 * min(times[1:])
 
 
@@ -119,7 +119,7 @@ def reading(large, repeats):
                 "its last row": partial(_last_row, path, table),
             }
             for name, call in calls.items():
-                yield (form, name), _milliseconds(call, repeats)
+                yield (form, name), _milliseconds(call, 3 * repeats, time.process_time)
 
 
 def run(quick=False):
