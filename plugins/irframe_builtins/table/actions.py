@@ -39,10 +39,9 @@ class _Action(NamedTuple):
     def judge(self, percentiles: Percentiles, own: Floats, values: Floats) -> tuple[Bools, Bools]:
         """Which values it allows, and which are a change to what it is about."""
         if self.flag is None:
-            steps, moved = (
-                percentiles.position(values) - percentiles.position(own),
-                np.ones(len(values), bool),
-            )
+            with np.errstate(invalid="ignore"):  # from an infinity to itself is no step
+                steps = percentiles.position(values) - percentiles.position(own)
+            moved = np.ones(len(values), bool)
         else:
             own, values = (self.flag[codes.astype(np.intp)] for codes in (own, values))
             steps, moved = values - own, values != own
