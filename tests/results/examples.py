@@ -16,7 +16,7 @@ DATA = pd.DataFrame(
     {
         "age": 20 + STEPS * 7 % 50,
         "job": pd.Categorical(np.array(["cook", "clerk", None])[STEPS % 3]),
-        "since": pd.Timestamp("2020-01-01") + pd.to_timedelta(STEPS * 11 % 60, "D"),
+        "since": (pd.Timestamp("2020-01-01") + pd.to_timedelta(STEPS * 11 % 60, "D")).as_unit("us"),
         "side_left": STEPS % 2,
         "side_right": 1 - STEPS % 2,
     }
