@@ -48,9 +48,8 @@ class Solver:
         self.outputs = np.append(design.target, [design.baseline or 0.0, design.prediction])
         self.weights = np.append(design.weights, [design.weights.mean()] * 2)
         self.step = diffusion(geometry, count)
-        self.scales = (
-            np.sqrt(geometry.sizes) if geometry else np.ones(count)
-        )  # a larger concept may weigh more
+        # A larger concept may weigh more.
+        self.scales = np.sqrt(geometry.sizes) if geometry else np.ones(count)
         # What all concepts have in common is a term, and so is taken out of the smooth part.
         self.shares = SHARE.column(self.masks)
         self.features = self._smoothed((self.masks.T - self.shares) * self.scales[:, None]).T
