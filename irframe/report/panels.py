@@ -117,14 +117,11 @@ def shade(
         sheet.line([(x, y + half), (x + width, y + half)], colour, 1.2, linestyle="-" if up else (0, (2, 1)))
 
 
-def gallery(sheet: Sheet, captioned: Sequence[tuple[str, Array]], left: float, each: float) -> None:
+def _side_by_side(sheet: Sheet, images: Sequence[Array], left: float, each: float) -> None:
     top = sheet.y
-    for place, (caption, image) in enumerate(captioned):
-        x = left + place * each
-        bottom = top + sheet.image(x, top, image, each - 8, 105) * image.shape[0]
-        lines = wrap(caption, each - 8, 7)
-        sheet.lines(x, bottom + 3 + 4.5 * len(lines), lines, 7, color=MUTED)
-        sheet.y = max(sheet.y, bottom + 10 + 9 * len(lines))
+    for place, image in enumerate(images):
+        bottom = top + sheet.image(left + place * each, top, image, each - 8, 105) * image.shape[0]
+        sheet.y = max(sheet.y, bottom + 10)
 
 
 def tree(sheet: Sheet, explanation: Explanation) -> None:
@@ -165,5 +162,5 @@ def counterfactuals(sheet: Sheet, explanation: Explanation) -> None:
             sheet.line([(8, sheet.y), (sheet.width, sheet.y)], FAINT, 0.5)
         if pictures := view.pictures(other):
             sheet.y += 4
-            gallery(sheet, [("", picture) for picture in pictures], columns[1][0], columns[1][1] + 16)
+            _side_by_side(sheet, pictures, columns[1][0], columns[1][1] + 16)
         sheet.y += 8

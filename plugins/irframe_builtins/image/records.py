@@ -5,10 +5,11 @@ from typing import Any
 
 import numpy as np
 
-from irframe import Effect, limits
+from irframe import limits
 from irframe.api.arrays import Bools, Floats
-from irframe.api.records import Concept, Details, Packed, Record, Subject
+from irframe.api.records import Concept, Packed, Record, Subject
 from irframe.errors import InputError
+from irframe_builtins._joined import Joined
 from irframe_builtins.image.batches import Container, contain
 
 _PLACES = [
@@ -66,17 +67,12 @@ class Region(Record, Concept, frozen=True, tag="region"):
         return self.mask.ravel()
 
 
-class Regions(Record, Details, frozen=True, tag="regions"):
-    """The groups of neighbouring segments that matter most."""
+class Regions(Joined, frozen=True, tag="regions"):
+    """The groups of neighbouring segments that matter most: at most three, largest first."""
 
-    effects: list[Effect]
-    """At most three, largest first. Each weight is the sum of its segments'."""
     shown: float | None = None
     """The model's output with just these shown, if it was asked."""
     hidden: float | None = None
-
-    def concepts(self) -> list[Concept]:
-        return [effect.concept for effect in self.effects]
 
 
 class Picture(Record, Subject, frozen=True, tag="picture"):

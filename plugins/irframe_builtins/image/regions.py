@@ -12,6 +12,7 @@ import numpy as np
 from scipy.sparse import coo_array, csgraph
 
 from irframe import Effect, Explanation, Floats, Ints
+from irframe.api.arrays import largest_first
 from irframe.api.records import Packed
 from irframe_builtins.image.records import Picture, Region, place
 
@@ -63,7 +64,7 @@ def find(
     alone = _stand_alone(explanation)
     groups = [[rank] for rank in range(len(effects))] if alone else _connected(explanation)
     weighed = [(sum(effects[rank].weight for rank in group), group) for group in groups]
-    weighed.sort(key=lambda each: -np.float32(abs(each[0])))  # equal but for rounding, they keep their order
+    weighed = [weighed[place] for place in largest_first(np.array([weight for weight, _ in weighed]))]
     found: list[tuple[float, float, list[int]]] = []
     for weight, group in weighed:
         if len(found) == MOST or abs(weight) <= (0.02 if alone else _LEAST) * abs(weighed[0][0]):

@@ -1,5 +1,6 @@
 """The spaces of several parts, side by side: a point has the coordinates of each in turn."""
 
+import copy
 from collections.abc import Sequence
 from typing import Any, Self
 
@@ -88,8 +89,7 @@ class PartsSpace(Space, Concepts):
 
     def with_member(self, place: int, space: Space) -> Self:
         """This space with another for one of its parts."""
-        twin = object.__new__(type(self))
-        vars(twin).update(vars(self))
+        twin = copy.copy(self)
         twin._join(
             [attrs.evolve(each, space=space) if at == place else each for at, each in enumerate(self.members)]
         )

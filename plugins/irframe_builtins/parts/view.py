@@ -5,7 +5,6 @@ from functools import cached_property
 from itertools import accumulate
 from typing import TYPE_CHECKING, Any, NamedTuple, cast
 
-import numpy as np
 import rich.text
 from msgspec.structs import replace
 
@@ -15,6 +14,7 @@ from irframe.report import wording
 from irframe.report.safety import name, quoted
 from irframe.report.style import MUTED, minus
 from irframe.report.view import Change, view_of
+from irframe_builtins._joined import with_effects
 from irframe_builtins.parts.narrowing import narrowed
 from irframe_builtins.parts.records import Constant, InPart, Item, Items, Key, Part, Parts, Totals
 from irframe_builtins.text import passages
@@ -66,25 +66,23 @@ class PartsView(View):
                 replace(effect, label=self._named(key, effect.label), concept=InPart(key, effect.concept))
                 for effect in self._view(key).told.effects
             ]
-        effects.sort(key=lambda effect: -np.float32(abs(effect.weight)))
 
         def identity(concept: Concept) -> tuple[Key, int]:
             key, own = locate(concept)
             return key, id(own)
 
-        ranks = {identity(effect.concept): rank for rank, effect in enumerate(effects, 1)}
-        tied = [[ranks.get(identity(e.effects[rank - 1].concept)) for rank in tie.ranks] for tie in e.ties]
+        joined_up = with_effects(e, effects, lambda effect: identity(effect.concept))
+        kept = {identity(effect.concept) for effect in effects}
         # Two words of a phrase are told as that. A patch of an image has no bar of its own, but may be one of a pair.
         pairs = [
             replace(pair, labels=tuple(map(self._label, pair.labels, pair.concepts)))
             for pair in e.interactions
             if not all(
-                isinstance(locate(each)[1], Token) and identity(each) not in ranks for each in pair.concepts
+                isinstance(locate(each)[1], Token) and identity(each) not in kept for each in pair.concepts
             )
         ]
-        ties = [replace(tie, ranks=tuple(filter(None, new))) for tie, new in zip(e.ties, tied, strict=True)]
         warnings = [self._reworded(warning) for warning in e.warnings]
-        return replace(e, effects=effects, ties=ties, interactions=pairs, warnings=warnings)
+        return replace(joined_up, interactions=pairs, warnings=warnings)
 
     def labels(self, effects: list[Effect]) -> list[str]:
         return [self._label(effect.label, effect.concept) for effect in effects]

@@ -40,7 +40,12 @@ def all_splits(differs: Bools, most: int) -> tuple[Ints, Bools, Floats] | None:
     bits = (differs.cumsum(axis=1) - differs)[places]
     kept = differs[places] & (numbers[:, None] >> bits & 1 > 0)
     sizes = sizes[places]
-    return places, kept, np.where(sizes > 0, 2, 1) / ((sizes + 1) * comb(sizes, kept.sum(axis=1)))
+    return places, kept, np.where(sizes > 0, 2, 1) * chances_of(sizes, kept.sum(axis=1))
+
+
+def chances_of(count: int | Ints, sizes: Ints) -> Floats:
+    """Of one mask of each of these sizes, if every size is as likely. They are the weights of a Shapley value."""
+    return np.asarray(1 / ((count + 1) * comb(count, sizes)))
 
 
 def in_pairs(kept: Bools) -> Bools:

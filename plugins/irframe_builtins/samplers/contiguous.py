@@ -9,11 +9,12 @@ from typing import ClassVar
 import attrs
 import numpy as np
 from attrs import validators
-from scipy.special import comb, ndtri
+from scipy.special import ndtri
 
-from irframe import Answers, Draws, Floats, Ints, Locality, Sample
+from irframe import Answers, Draws, Floats, Locality, Sample
 from irframe.api.sampling import REPLICATES
 from irframe_builtins._smoothing import diffusion
+from irframe_builtins.samplers._splits import chances_of, in_pairs
 from irframe_builtins.samplers.masks import every_mask
 
 _ROUNDS = 4
@@ -63,7 +64,7 @@ class Contiguous:
         shown = np.empty(orders.shape, bool)
         np.put_along_axis(shown, orders, np.arange(count) < kept, axis=1)
         return Sample(
-            np.stack([shown, ~shown], axis=1).reshape(-1, count)[:size],
+            in_pairs(shown)[:size],
             replicates=np.arange(size) // 2 % REPLICATES,
             more=draws.start + size < _UNSETTLED,
         )
@@ -79,11 +80,6 @@ class Contiguous:
             noise[:, first:] = step @ noise[:, first:]
         noise -= noise.mean(axis=0)
         return np.asarray((noise / (noise.std(axis=0) + 1e-300)).T)
-
-
-def chances_of(count: int, sizes: Ints) -> Floats:
-    """Of one mask of each of these sizes, if every size is as likely. They are the weights of a Shapley value."""
-    return np.asarray(1 / ((count + 1) * comb(count, sizes)))
 
 
 def _round_size(draws: Draws) -> int:

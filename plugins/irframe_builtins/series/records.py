@@ -5,8 +5,9 @@ from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 
-from irframe import Bools, Concept, Details, Effect, Record, Subject
+from irframe import Bools, Concept, Record, Subject
 from irframe.api.records import Packed, Value, fingerprint, saved_value
+from irframe_builtins._joined import Joined
 
 if TYPE_CHECKING:
     from irframe_builtins.series.windows import Readings
@@ -34,12 +35,8 @@ class Stretch(Record, Concept, frozen=True, tag="stretch"):
         return self.mask.ravel()
 
 
-class Totals(Record, Details, frozen=True, tag="channel totals"):
-    effects: list[Effect]
+class Totals(Joined, frozen=True, tag="channel totals"):
     """For each channel that is not frozen, in order, the sum of its stretches."""
-
-    def concepts(self) -> list[Concept]:
-        return [effect.concept for effect in self.effects]
 
 
 class Window(Record, Subject, frozen=True, tag="window"):

@@ -6,7 +6,7 @@ import numpy as np
 from scipy.special import expit
 
 from irframe import Bools, Floats, Formula, Ints
-from irframe_builtins.samplers.contiguous import chances_of
+from irframe_builtins.samplers._splits import chances_of
 from irframe_builtins.samplers.masks import every_mask
 
 _ENUMERATED = 2**10

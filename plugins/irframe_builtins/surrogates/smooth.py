@@ -9,7 +9,8 @@ import numpy as np
 from attrs import validators
 
 from irframe import Bools, Design, Fit, Floats, Formula, Ints, Pair
-from irframe_builtins.samplers.contiguous import chances_of
+from irframe.api.arrays import largest_first
+from irframe_builtins.samplers._splits import chances_of
 from irframe_builtins.surrogates import _shapley
 from irframe_builtins.surrogates._formulas import Solver
 
@@ -95,7 +96,7 @@ class Smooth:
 
         sizes = np.abs(found[:, 2])
         least = _MATERIAL * max(np.abs(weights).max(), design.target.std()) + 1e-12 * abs(design.prediction)
-        best = np.argsort(-sizes.astype(np.float32), kind="stable")[: min(self.pairs, (sizes > least).sum())]
+        best = largest_first(sizes)[: min(self.pairs, (sizes > least).sum())]
         if not best.size:
             return []
         refits = [

@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from irframe import Bools, Concept, Details, Effect, Record, Subject
+from irframe import Bools, Concept, Record, Subject
+from irframe_builtins._joined import Joined
 
 
 class Token(Record, Concept, frozen=True, tag="token"):
@@ -18,14 +19,8 @@ class Token(Record, Concept, frozen=True, tag="token"):
         return covered
 
 
-class Phrases(Record, Details, frozen=True, tag="phrases"):
+class Phrases(Joined, frozen=True, tag="phrases"):
     """Runs of words that act as one."""
-
-    effects: list[Effect]
-    """Each weight is the sum of its words'."""
-
-    def concepts(self) -> list[Concept]:
-        return [effect.concept for effect in self.effects]
 
 
 class Text(Record, Subject, frozen=True, tag="text"):

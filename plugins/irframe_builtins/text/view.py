@@ -3,7 +3,6 @@
 from functools import cached_property
 from typing import TYPE_CHECKING, cast
 
-import numpy as np
 import rich.text
 from msgspec.structs import replace
 
@@ -12,6 +11,7 @@ from irframe.report import wording
 from irframe.report.safety import name, quoted
 from irframe.report.style import LOWERS, RAISES
 from irframe.report.view import Change, View
+from irframe_builtins._joined import with_effects
 from irframe_builtins.text import names, passages
 from irframe_builtins.text.records import Phrases, Text, Token
 
@@ -45,10 +45,7 @@ class TextView(View):
         def free(concept: Concept) -> bool:
             return not any(start <= cast(Token, concept).spans[0][0] < end for start, end in spans)
 
-        effects = [effect for effect in e.effects if free(effect.concept)] + phrases
-        effects.sort(key=lambda effect: -np.float32(abs(effect.weight)))
-        ranks = {id(effect): rank for rank, effect in enumerate(effects, 1)}
-        tied = [[ranks.get(id(e.effects[rank - 1])) for rank in tie.ranks] for tie in e.ties]
+        joined = with_effects(e, [effect for effect in e.effects if free(effect.concept)] + phrases, id)
         warnings = e.warnings
         for tie in e.ties:  # a warning lists the first few
             listed = [e.effects[rank - 1] for rank in tie.ranks[:6]]
@@ -58,12 +55,9 @@ class TextView(View):
                 for warning in warnings
             ]
         return replace(
-            e,
+            joined,
             warnings=warnings,
-            effects=[replace(effect, label=self._named(effect.label, effect.concept)) for effect in effects],
-            ties=[
-                replace(tie, ranks=tuple(filter(None, new))) for tie, new in zip(e.ties, tied, strict=True)
-            ],
+            effects=[replace(each, label=self._named(each.label, each.concept)) for each in joined.effects],
             interactions=[
                 replace(pair, labels=tuple(map(self._named, pair.labels, pair.concepts)))
                 for pair in e.interactions
